@@ -1,0 +1,1 @@
+"""What every estimator shares: the contract for X, parallel mapping and base classes."""

@@ -1,0 +1,83 @@
+"""Parallel mapping through joblib, on threads unless the user configures another backend."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed, effective_n_jobs
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+
+
+_controller = cache(ThreadpoolController)
+_blas_setting = threading.Lock()
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Rules out oversubscription, and sums that depend on n_jobs.
+
+    The setting is process-wide, so only the first caller changes it, and puts it back.
+    """
+    with ExitStack() as stack:
+        if _blas_setting.acquire(blocking=False):
+            stack.callback(_blas_setting.release)
+            stack.enter_context(_controller().limit(limits=1, user_api="blas"))
+        yield
+
+
+def _run(function: Callable[..., T], task: Any) -> T:
+    with _one_blas_thread():  # again, for workers in other processes
+        return function(task)
+
+
+@contextmanager
+def progress(label: str, total: int, verbose: int) -> Iterator[Callable[[], Any]]:
+    """A function to call after each step, which moves a bar under `verbose`."""
+    if not verbose:
+        yield lambda: None
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(desc=label, total=total) as bar:
+        yield bar.update
+
+
+def parallel_map(
+    function: Callable[..., T],
+    tasks: Sequence,
+    n_jobs: int | None,
+    verbose: int = 0,
+    label: str = "",
+) -> Iterator[T]:
+    """Yield `function(task)` for each task, in order."""
+    with _one_blas_thread(), progress(label, len(tasks), verbose) as advance:
+        if len(tasks) == 1 or effective_n_jobs(n_jobs) == 1:
+            results = map(function, tasks)
+        else:
+            pool = Parallel(n_jobs, prefer="threads", return_as="generator")
+            results = pool(delayed(_run)(function, task) for task in tasks)
+        for result in results:
+            advance()
+            yield result
+
+
+def batches(items: Sequence[T], sizes: Sequence[int], limit: int) -> list[list[T]]:
+    """Split items, in order, into runs whose sizes add up to at most `limit`, if they can."""
+    runs: list[list[T]] = []
+    room = 0
+    for item, size in zip(items, sizes, strict=True):
+        if not runs or size > room:
+            runs.append([])
+            room = limit
+        runs[-1].append(item)
+        room -= size
+    return runs
+
+
+def frame_batches(items: Sequence[Any], limit: int = 16_384) -> list[list[Any]]:
+    """Runs of utterances that are each a worthwhile task."""
+    return batches(items, [len(item) for item in items], limit)

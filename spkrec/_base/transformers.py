@@ -1,0 +1,79 @@
+"""Base classes for transformers whose output may be ragged."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from spkrec._base.items import frames_like
+from spkrec._base.validation import check_frames, check_vectors, holds_vectors
+
+
+class _Unwrapped:
+    """Methods that `set_output` leaves alone: it wraps only what its own subclasses define."""
+
+    fit: Any
+    _transform: Any
+
+    def transform(self, X: Any) -> Any:
+        """Transform each utterance.
+
+        Parameters
+        ----------
+        X : sequence of length n_utterances
+
+        Returns
+        -------
+        list of length n_utterances, or a 2-D array if X holds vectors
+        """
+        return self._transform(X)
+
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
+        """Fit to X, then transform it."""
+        return self.fit(X, y, **fit_params).transform(X)
+
+
+class RaggedTransformer(_Unwrapped, TransformerMixin, BaseEstimator):
+    """A step that works unfitted, and gives a list with one item per utterance."""
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the output columns, which are those of the input."""
+        if input_features is None:
+            input_features = [f"x{i}" for i in range(getattr(self, "n_features_in_", 0))]
+        return np.asarray(input_features, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+class _VectorOutput(TransformerMixin):
+    """The route that `set_output` does wrap."""
+
+    def transform(self, X: Any) -> np.ndarray:
+        return self._map_rows(check_vectors(self, X, reset=False))
+
+
+class RowTransformer(_Unwrapped, _VectorOutput, BaseEstimator):
+    """A fitted step that maps each frame, or each vector, by itself."""
+
+    def _map_rows(self, rows: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _input_names(self, input_features: Any) -> np.ndarray:
+        """The given column names, checked against those seen in `fit`, or else default ones."""
+        return OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+
+    def _transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        if holds_vectors(X):
+            return _VectorOutput.transform(self, X)
+        return [
+            frames_like(item, self._map_rows(np.asarray(item)).astype(np.float32, copy=False))
+            for item in check_frames(self, X, reset=False)
+        ]

@@ -1,0 +1,288 @@
+"""The contract for X and y, checked here for every estimator."""
+
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from numbers import Integral, Real
+from types import ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from spkrec._base.items import Frames, frames_like, log_energy_of, source_of
+
+
+class Utterances(NamedTuple):
+    """Checked input: a matrix per utterance, and whether X was one 2-D array of vectors."""
+
+    items: list[np.ndarray]
+    are_vectors: bool
+
+
+def is_pair(item: Any) -> bool:
+    """Whether this is (samples, rate), also as a list or a row of an object array."""
+    boxed = isinstance(item, tuple | list) or (
+        isinstance(item, np.ndarray) and item.dtype == object and item.ndim == 1
+    )
+    return boxed and len(item) == 2 and isinstance(item[1], Real) and np.ndim(item[0]) > 0
+
+
+def is_recording(item: Any) -> bool:
+    """Whether this can only be a recording. A bare array could be frames or a vector too."""
+    return isinstance(item, str | os.PathLike) or is_pair(item)
+
+
+def is_stream(item: Any) -> bool:
+    return hasattr(item, "read")
+
+
+def describe(item: Any, index: int) -> str:
+    source = source_of(item)
+    return f"X[{index}]" + ("" if source is None else f" ({source})")
+
+
+@contextmanager
+def blame(item: Any, index: int) -> Iterator[None]:
+    """Put the item's index and path in front of an error about it."""
+    try:
+        yield
+    except (ValueError, OSError, ImportError) as error:
+        kind = ValueError if isinstance(error, ValueError) else type(error)
+        raise kind(f"{describe(item, index)}: {error}") from error
+
+
+def _one_utterance(what: str) -> ValueError:
+    return ValueError(f"X holds one item per utterance, but got {what}. Wrap it in a list: [x].")
+
+
+def as_items(X: Any) -> list:
+    """The items of a list, tuple, array or Series, refusing a lone utterance."""
+    if is_recording(X) or is_stream(X):
+        raise _one_utterance("a single recording")
+    if isinstance(X, Frames):
+        raise _one_utterance("the frames of a single utterance")
+    if not isinstance(X, Sequence):
+        if not hasattr(X, "__array__"):
+            raise TypeError(
+                f"X must be a list, tuple, array or Series, not {type(X).__name__}. "
+                "Pass list(X), or the .data of a corpus."
+            )
+        X = np.atleast_1d(X)
+    if len(X) == 0:
+        raise ValueError("X is empty: it needs at least one utterance.")
+    if isinstance(X[0], Real):
+        raise _one_utterance("a single waveform")
+    return list(X)
+
+
+def check_recordings(X: Any) -> list:
+    """The items of X, each of which must be a recording."""
+    items = as_items(X)
+    if isinstance(X, np.ndarray) and X.dtype.kind in "fiu" and X.ndim == 2 and X.shape[1] <= 2:
+        raise _one_utterance("a single waveform")
+    for index, item in enumerate(items):
+        if is_stream(item):
+            raise ValueError(f"X[{index}] is an open file. Read it first: load_audio(file).")
+        if isinstance(item, Frames):
+            raise ValueError(
+                f"X[{index}] holds feature frames, but this step takes recordings. "
+                "Use one extractor, and put channels before it."
+            )
+    return items
+
+
+def holds_vectors(X: Any) -> bool:
+    """Whether X is for scikit-learn's own validation: anything but frames and recordings."""
+    if isinstance(X, Frames) or is_recording(X):
+        return False
+    if getattr(X, "ndim", None) == 3:
+        return False
+    boxed = isinstance(X, list | tuple) or (getattr(X, "dtype", None) == np.dtype(object))
+    first: Any = next(iter(X), None) if boxed else None
+    return not (is_recording(first) or np.ndim(first) == 2)
+
+
+def check_frames(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[np.ndarray]:
+    """One finite float32 matrix per utterance, all of the width that the estimator knows."""
+    items = as_items(X)
+    if getattr(X, "ndim", None) == 2 and not is_recording(items[0]):
+        raise _one_utterance("a single matrix")
+    width = None if reset else getattr(estimator, "n_features_in_", None)
+    for index, item in enumerate(items):
+        with blame(item, index):
+            items[index] = _check_matrix(item, width, type(estimator).__name__)
+        width = items[index].shape[1]
+    if reset:
+        estimator.n_features_in_ = width
+        vars(estimator).pop("feature_names_in_", None)
+    return items
+
+
+def _check_matrix(item: Any, width: int | None, step: str) -> np.ndarray:
+    if is_recording(item) or np.ndim(item) != 2:
+        raise ValueError(
+            f"{step} takes a matrix of shape (n_frames, n_features) per utterance. Put an "
+            "extractor such as MFCCExtractor before it, or, if X is the matrix of a single "
+            "utterance, wrap it in a list."
+        )
+    values = np.asarray(item, dtype=np.float32)
+    if values.size == 0:
+        raise ValueError("it has no frames; every utterance needs at least one.")
+    if width is not None and values.shape[1] != width:
+        raise ValueError(
+            f"it has {values.shape[1]} features, but {step} is expecting {width} features. "
+            "Use the same front end for every utterance."
+        )
+    if not np.isfinite(values).all():
+        raise ValueError("it contains NaN or infinity. Remove those frames.")
+    return values if log_energy_of(item) is None else frames_like(item, values)
+
+
+def check_utterances(estimator: BaseEstimator, X: Any, *, reset: bool) -> Utterances:
+    """Frames, or vectors taken as utterances of one frame."""
+    if not holds_vectors(X):
+        return Utterances(check_frames(estimator, X, reset=reset), False)
+    return Utterances(list(check_vectors(estimator, X, reset=reset)[:, None]), True)
+
+
+def check_vectors(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
+    """One ordinary 2-D array, with a row per utterance."""
+    step = type(estimator).__name__
+    if not holds_vectors(X):
+        as_items(X)
+        raise ValueError(
+            f"{step} takes one vector per utterance. Put an extractor and an embedder, such "
+            "as MFCCExtractor and SupervectorEmbedder, before it."
+        )
+    if getattr(X, "ndim", None) == 1 and X.dtype == object:
+        X = list(X)
+    if isinstance(X, list | tuple) and len({np.shape(row) for row in X}) > 1:
+        raise ValueError(
+            f"{step} got vectors of different lengths. If they are waveforms, put an "
+            "extractor such as MFCCExtractor before it."
+        )
+    if isinstance(X, list | tuple) and all(isinstance(row, np.ndarray) for row in X):
+        X = np.array(X)  # keeps float32, which a list would lose
+    return validate_data(estimator, X, reset=reset, dtype=[np.float64, np.float32])
+
+
+def check_labels(y: Any, n_utterances: int, name: str = "y") -> np.ndarray:
+    """One speaker label per utterance."""
+    if y is None:
+        raise ValueError("This step requires y to be passed, but the target y is None.")
+    labels = column_or_1d(y, warn=True)
+    if len(labels) != n_utterances:
+        raise ValueError(
+            f"X has {n_utterances} utterances but {name} has {len(labels)} labels. "
+            "Give one label per utterance, not per frame or per speaker."
+        )
+    if labels.dtype == object and all(isinstance(label, str) for label in labels):
+        return labels.astype(str)
+    if labels.dtype.kind not in "Uib":
+        if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+            raise ValueError(f"Input {name} contains NaN or infinity. Label every utterance.")
+        check_classification_targets(labels)
+    return labels
+
+
+def group_by_label(items: Sequence, labels: np.ndarray) -> dict[Any, list]:
+    """The items of each label, in sorted label order."""
+    groups: dict[Any, list] = {label: [] for label in np.unique(labels).tolist()}
+    for item, label in zip(items, labels.tolist(), strict=True):
+        groups[label].append(item)
+    return groups
+
+
+def is_background(background: Any, labels: np.ndarray) -> np.ndarray:
+    """Which labels `background`, one label or a collection of them, names."""
+    if isinstance(background, str) or not isinstance(background, Collection):
+        background = [background]
+    names = set(background)
+    return np.array([label in names for label in labels.tolist()], dtype=bool)
+
+
+def find_impostors(background: Any, labels: np.ndarray) -> np.ndarray:
+    """Which labels are impostors only: the background, which must occur, or the lower of two."""
+    if background is None:
+        return (labels != 1) if is_two_class(np.unique(labels)) else np.zeros(len(labels), bool)
+    found = is_background(background, labels)
+    if not found.any():
+        raise ValueError(
+            f"No background label occurs in y, whose labels include "
+            f"{np.unique(labels)[:3].tolist()}. Add the impostors' recordings to X and their "
+            "labels to y, and pass those labels, not the recordings, as background=."
+        )
+    return found
+
+
+def check_option(name: str, value: Any, options: Sequence) -> None:
+    if not any(value == option for option in options):
+        raise ValueError(f"{name} must be one of {list(options)}, got {value!r}.")
+
+
+def check_count(name: str, value: Any, least: int = 1) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")
+
+
+def check_between(
+    name: str, value: Any, low: float = 0, high: float = np.inf, *, inclusive: bool = False
+) -> None:
+    if not isinstance(value, Real) or not (
+        low < float(value) < high or (inclusive and value in (low, high))
+    ):
+        interval = f"[{low:g}, {high:g}]" if inclusive else f"({low:g}, {high:g})"
+        raise ValueError(f"{name} must be a number in {interval}, got {value!r}.")
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or name the extra that brings it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"{purpose} needs {module.partition('.')[0]}. Install spkrec's {extra!r} extra: "
+            f'pip install ".[{extra}]" in the spkrec folder.'
+        ) from error
+
+
+def draw_seed(random_state: Any) -> int:
+    """One integer that seeds every part of a fit, so that no part depends on another's draws."""
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def check_like_training(estimator: Any, X: Any, *, reset: bool) -> list[np.ndarray]:
+    """Utterances for a step that gives one result each, so must not take frames for vectors."""
+    if not reset:
+        check_is_fitted(estimator)
+        if not estimator.vector_input_ and holds_vectors(X):
+            return check_frames(estimator, X, reset=False)
+    items, are_vectors = check_utterances(estimator, X, reset=reset)
+    if reset:
+        estimator.vector_input_ = are_vectors
+    return items
+
+
+def is_two_class(classes: np.ndarray) -> bool:
+    """Whether the sorted labels say impostor and target: 0 and 1, -1 and 1, or booleans."""
+    return classes.tolist() in ([0, 1], [-1, 1])
+
+
+def labels_for(X: Any, y: Any, name: str = "y") -> np.ndarray:
+    """One label per utterance of X, from as many, or from one for all."""
+    count = len(as_items(X))
+    return check_labels([y] * count if np.ndim(y) == 0 else y, count, name)
+
+
+def background_items(items: Sequence, y: Any, background: Any) -> list:
+    """The items that a shared step learns from: the background's, or else all."""
+    if background is None:
+        return list(items)
+    labels = check_labels(y, len(items))
+    chosen = find_impostors(background, labels)
+    return [item for item, keep in zip(items, chosen, strict=True) if keep]
