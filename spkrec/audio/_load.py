@@ -1,0 +1,167 @@
+"""Any recording to mono float32 samples at the wanted rate."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+import soxr
+
+from spkrec._base.items import Audio, AudioFile
+from spkrec._base.validation import check_count, is_pair, is_stream
+from spkrec.audio._decode import BLOCK_SAMPLES, Decoding, open_recording
+from spkrec.audio._limits import MAX_CHANNELS, check_channels, check_duration, check_sample_rate
+
+# Far above unscaled 32-bit integers, and low enough for float32 to hold a power spectrum.
+_LARGEST_SAMPLE = 1e12
+
+
+class Loaded(NamedTuple):
+    audio: Audio
+    native_rate: int
+    silent: bool
+
+
+def load_audio(source: Any, *, sample_rate: int | None = None, channel: int | None = None) -> Audio:
+    """Read a recording as mono float32 samples.
+
+    The format is told from the content. soundfile reads WAV, FLAC, MP3, Ogg, AIFF and SPHERE;
+    m4a, webm and other phone and browser formats need the ``media`` extra. Integer samples are
+    scaled by their type, so that full scale is 1. The level is never normalised.
+
+    Parameters
+    ----------
+    source : path, binary file, Audio, (samples, rate) or ndarray
+        Arrays have the shape (n_samples,) or (n_samples, n_channels).
+    sample_rate : int, default=None
+        Resample to this rate. For a bare array it is required, and states the array's rate.
+    channel : int, default=None
+        The channel to keep, counted from 0. By default the channels are averaged.
+
+    Returns
+    -------
+    Audio
+        With samples of shape (n_samples,).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from spkrec import load_audio
+    >>> stereo = np.full((44100, 2), 16384, dtype=np.int16)
+    >>> audio = load_audio((stereo, 44100), sample_rate=16000)
+    >>> audio.samples.shape, round(float(audio.samples[8000]), 3)
+    ((16000,), 0.5)
+    """
+    try:
+        return load(source, sample_rate, sample_rate, channel).audio
+    except ValueError as error:
+        name = source if isinstance(source, str | os.PathLike) else "the recording"
+        raise ValueError(f"Cannot load {name}: {error}") from error
+
+
+def load(
+    source: Any, sample_rate: int | None, bare_rate: int | None, channel: int | None = None
+) -> Loaded:
+    """Decode, mix down and resample block by block, so that only the result is ever whole."""
+    with open_source(source, bare_rate) as decoding:
+        native_rate = check_sample_rate(decoding.sample_rate)
+        rate = native_rate if sample_rate is None else check_sample_rate(sample_rate)
+        check_channels(decoding.n_channels)
+        check_duration((decoding.n_samples or 0) / native_rate, rate)
+        if channel is not None:
+            check_count("channel", channel, least=0)
+            if channel >= decoding.n_channels:
+                raise ValueError(f"it has channels 0 to {decoding.n_channels - 1}, not {channel}.")
+        extremes: set[float] = set()
+        blocks = _checked_mono(decoding, channel, rate, extremes)
+        if rate != native_rate:
+            blocks = _resampled(blocks, native_rate, rate)
+        return Loaded(Audio(_joined(blocks), rate), native_rate, len(extremes) == 1)
+
+
+def open_source(source: Any, bare_rate: int | None) -> AbstractContextManager[Decoding]:
+    if isinstance(source, AudioFile):
+        return open_recording(source.path, source.start, source.end)
+    if isinstance(source, str | os.PathLike) or is_stream(source):
+        return open_recording(source)
+    samples, rate = source if is_pair(source) else (source, bare_rate)
+    samples = np.asarray(samples)
+    if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu":
+        raise ValueError(
+            "a recording is a path, Audio(samples, sample_rate), a (samples, rate) pair or an "
+            f"array of samples; got {type(source).__name__} of shape {samples.shape}."
+        )
+    if rate is None:
+        raise ValueError(
+            "a bare array carries no sample rate. Set sample_rate=, or pass "
+            "Audio(samples, sample_rate)."
+        )
+    samples = samples[:, None] if samples.ndim == 1 else samples
+    length, n_channels = samples.shape
+    if 0 < length < n_channels and length <= MAX_CHANNELS:
+        raise ValueError(
+            f"its shape is {samples.shape}, but audio is (n_samples, n_channels). "
+            "Please transpose it: samples.T"
+        )
+    # Samples that need no conversion pass as one block, and are never copied.
+    ready = samples.dtype == np.float32 and n_channels == 1
+    step = max(length, 1) if ready else BLOCK_SAMPLES
+    blocks = (samples[start : start + step] for start in range(0, length, step))
+    return nullcontext(Decoding(rate, n_channels, length, blocks))
+
+
+def _as_float32(samples: np.ndarray) -> np.ndarray:
+    if samples.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return samples.astype(np.float32, copy=False)
+    if samples.dtype.itemsize > 4:
+        raise ValueError(
+            "64-bit integers have no known full scale. Convert the samples to the type they "
+            "were recorded in, such as int16, or to floats."
+        )
+    scaled = samples.astype(np.float32)
+    scaled *= 2.0 ** (1 - 8 * samples.dtype.itemsize)
+    if samples.dtype.kind == "u":
+        scaled -= 1
+    return scaled
+
+
+def _checked_mono(
+    decoding: Decoding, channel: int | None, rate: int, extremes: set[float]
+) -> Iterator[np.ndarray]:
+    """Mono blocks. Their least and greatest samples are added to `extremes`."""
+    length = 0
+    for block in decoding.blocks:
+        length += len(block)
+        check_duration(length / decoding.sample_rate, rate)
+        if len(block) == 0:
+            continue
+        if channel is not None or decoding.n_channels == 1:
+            mono = np.ascontiguousarray(_as_float32(block[:, channel or 0]))
+        else:
+            weights = np.full(decoding.n_channels, 1 / decoding.n_channels, dtype=np.float32)
+            with np.errstate(invalid="ignore"):
+                mono = _as_float32(block) @ weights
+        low, high = float(mono.min()), float(mono.max())
+        if not -_LARGEST_SAMPLE < low <= high < _LARGEST_SAMPLE:
+            raise ValueError("it has NaN, infinite or absurdly large samples. Repair or remove it.")
+        extremes.update((low, high))
+        yield mono
+
+
+def _resampled(blocks: Iterator[np.ndarray], old_rate: int, new_rate: int) -> Iterator[np.ndarray]:
+    stream = soxr.ResampleStream(old_rate, new_rate, 1)
+    yield from map(stream.resample_chunk, blocks)
+    yield stream.resample_chunk(np.empty(0, dtype=np.float32), last=True)
+
+
+def _joined(blocks: Iterator[np.ndarray]) -> np.ndarray:
+    first, second = next(blocks, np.empty(0, dtype=np.float32)), next(blocks, None)
+    if second is None:
+        return first
+    # A bytearray grows in place, where np.concatenate would hold the samples twice.
+    joined = bytearray(first.data) + second.data
+    for block in blocks:
+        joined += block.data
+    return np.frombuffer(joined, dtype=np.float32)

@@ -1,0 +1,123 @@
+"""What the extractors share: the sample rate, framing, deltas and column names."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from spkrec._base.items import make_frames
+from spkrec._base.transformers import RaggedTransformer
+from spkrec._base.validation import check_between, check_option, check_recordings
+from spkrec.audio._batch import common_rate, map_recordings, read_recording
+from spkrec.audio._limits import check_sample_rate
+from spkrec.features._framing import Framing, frame_log_energy
+
+Analysis = Callable[[np.ndarray], np.ndarray]
+
+
+def delta(columns: np.ndarray) -> np.ndarray:
+    """The regression slope over two frames either side, with the edge frames repeated."""
+    first, last = columns[:1], columns[-1:]
+    padded = np.concatenate([first, first, columns, last, last])
+    slope = padded[4:] - padded[:-4]
+    slope += slope
+    slope += padded[3:-1]
+    slope -= padded[1:-3]
+    slope *= np.float32(0.1)
+    return slope
+
+
+def with_deltas(columns: np.ndarray, order: int) -> np.ndarray:
+    parts = [columns]
+    for _ in range(order):
+        parts.append(delta(parts[-1]))
+    return np.concatenate(parts, axis=1)
+
+
+def check_band(fmin: float, fmax: float | None, sample_rate: int) -> float:
+    """The upper band edge in Hz."""
+    nyquist = sample_rate / 2
+    fmax = nyquist if fmax is None else fmax
+    check_between(
+        f"fmax, at most the Nyquist frequency of {nyquist:g} Hz,", fmax, 0, nyquist, inclusive=True
+    )
+    check_between("fmin, below fmax,", fmin, 0, fmax, inclusive=True)
+    return fmax
+
+
+def check_filters(filters: np.ndarray) -> None:
+    empty = np.count_nonzero(~(filters.sum(axis=1) > 0))
+    if empty:
+        raise ValueError(
+            f"{empty} of {len(filters)} mel bands are empty, being narrower than the FFT "
+            "resolves. Lower n_filters, widen the band from fmin to fmax, or raise frame_length."
+        )
+
+
+class Extractor(RaggedTransformer):
+    """Recordings to frames. A subclass supplies the analysis and names its columns."""
+
+    sample_rate: int | None
+    frame_length: float
+    frame_step: float
+    deltas: int
+    preemphasis: float
+    n_jobs: int | None
+    verbose: int
+
+    def _analysis(self, framing: Framing) -> Analysis:
+        """Check the settings, and return the function from samples to a row per frame."""
+        raise NotImplementedError
+
+    def _finish(self, analysed: list[np.ndarray]) -> list[np.ndarray]:
+        """Work that is cheaper on several utterances at once."""
+        return analysed
+
+    def _static_names(self) -> list[str]:
+        raise NotImplementedError
+
+    def _top_frequency(self, sample_rate: int) -> float:
+        return getattr(self, "fmax", None) or sample_rate / 2
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fix the sample rate, from the recordings' headers unless `sample_rate` is set.
+
+        Parameters
+        ----------
+        X : sequence of n_utterances recordings
+        y : ignored
+        """
+        check_recordings(X)
+        rate = common_rate(X) if self.sample_rate is None else self.sample_rate
+        framing = self._framing(rate)
+        self._analysis(framing)
+        self.sample_rate_ = framing.sample_rate
+        return self
+
+    def _framing(self, rate: int) -> Framing:
+        check_option("deltas", self.deltas, (0, 1, 2))
+        check_between("preemphasis", self.preemphasis, 0, 1, inclusive=True)
+        return Framing.from_seconds(self.frame_length, self.frame_step, check_sample_rate(rate))
+
+    def _transform(self, X: Any) -> list[np.ndarray]:
+        rate = getattr(self, "sample_rate_", None) or self.sample_rate or common_rate(X)
+        framing = self._framing(rate)
+        analyse, band = self._analysis(framing), self._top_frequency(rate)
+
+        def start(item: Any) -> tuple[np.ndarray, np.ndarray]:
+            samples = read_recording(item, rate, self.sample_rate, band=band).samples
+            return analyse(samples), frame_log_energy(samples, framing)
+
+        def finish(started: list[tuple[np.ndarray, np.ndarray]]) -> list[np.ndarray]:
+            statics = self._finish([analysed for analysed, _ in started])
+            return [
+                make_frames(with_deltas(static, self.deltas), energy, framing.step_seconds)
+                for static, (_, energy) in zip(statics, started, strict=True)
+            ]
+
+        return map_recordings(start, X, self.n_jobs, self.verbose, type(self).__name__, finish)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The static columns' names, then the same after ``d_`` and ``dd_``."""
+        prefixes = ("", "d_", "dd_")[: self.deltas + 1]
+        return np.array([p + name for p in prefixes for name in self._static_names()], dtype=object)
