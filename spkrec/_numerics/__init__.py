@@ -1,0 +1,1 @@
+"""The numerical engines: arrays in, arrays out."""

@@ -1,0 +1,139 @@
+"""Recursive feature elimination with SVMs, on standardised frames grouped by speaker."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from spkrec._base.parallel import progress
+from spkrec._numerics.kernel_svm import NystroemSolver, Speaker
+from spkrec._numerics.kernels import Kernel, KernelMap
+from spkrec._numerics.linear_svm import Problem, solve
+from spkrec._numerics.pooling import sample_frames
+
+_HESSIAN_FRAMES = 4096
+_HESSIAN_REFRESH = 8
+_RBF_FRAMES = 16_384
+_RBF_LANDMARKS = 512
+
+
+class Criterion(Protocol):
+    def importances(self) -> np.ndarray:
+        """Train on the remaining features, and say how much each adds to the margin."""
+
+    def keep(self, mask: np.ndarray) -> None:
+        """Drop the remaining features outside `mask`."""
+
+
+def rank_features(
+    criterion: Criterion, n_features: int, step: int, stop_at: int, verbose: int
+) -> np.ndarray:
+    """The features from best to worst. One round ends with exactly `stop_at` of them left."""
+    remaining, dropped = np.arange(n_features), []
+    with progress("SVM-RFE", n_features - 1, verbose) as advance:
+        while len(remaining) > 1:
+            count = min(step, len(remaining) - (stop_at if len(remaining) > stop_at else 1))
+            worst = np.argsort(criterion.importances(), kind="stable")[:count]
+            mask = ~np.isin(np.arange(len(remaining)), worst)
+            criterion.keep(mask)
+            for feature in remaining[worst]:
+                dropped.append(feature)
+                advance()
+            remaining = remaining[mask]
+    return np.array([*remaining, *reversed(dropped)])
+
+
+def _speaker_rows(speakers: Sequence[np.ndarray]) -> list[slice]:
+    ends = np.cumsum([len(frames) for frames in speakers])
+    return [slice(end - len(frames), end) for frames, end in zip(speakers, ends, strict=True)]
+
+
+class LinearCriterion:
+    """Squared weights, summed over the SVMs of LinearSVC(C), one per speaker.
+
+    Each round starts from a Newton step off the last solution, and is preconditioned by each
+    SVM's own Hessian, so a retraining takes two or three passes over the frames.
+    """
+
+    def __init__(self, speakers: Sequence[np.ndarray], C: float) -> None:
+        self._rows, self._C = _speaker_rows(speakers), C
+        self._frames = np.pad(np.concatenate(speakers), ((0, 0), (0, 1)), constant_values=1)
+        self._owners = np.repeat(np.arange(len(speakers)), [len(frames) for frames in speakers])
+        if len(speakers) == 2:  # the two SVMs are mirror images
+            self._rows, self._owners = self._rows[1:], self._owners - 1
+        self.weights = np.zeros((len(self._rows), self._frames.shape[1]))
+        self._rounds = 0
+        self._solve(self._inverse_hessians(), tol=1e-3)
+
+    def _inverse_hessians(self) -> np.ndarray:
+        stride = max(len(self._frames) // _HESSIAN_FRAMES, 1)
+        sample, owners = np.ascontiguousarray(self._frames[::stride]), self._owners[::stride]
+        hessians = []
+        for svm, (w, rows) in enumerate(
+            zip(self.weights.astype(sample.dtype), self._rows, strict=True)
+        ):
+            own = self._frames[rows]
+            own, others = own[own @ w < 1], sample[(sample @ w > -1) & (owners != svm)]
+            hessians.append(own.T @ own + stride * (others.T @ others))
+        scaled = 2 * self._C * np.array(hessians, dtype=np.float64)
+        return np.linalg.inv(scaled + np.eye(sample.shape[1]) * (1 + 1e-6 * scaled[:, -1:, -1:]))
+
+    def _solve(self, inverses: np.ndarray, tol: float) -> None:
+        costs = np.full(len(self._rows), float(self._C))
+        positives = [[self._frames[rows]] for rows in self._rows]
+        problem = Problem(self._frames, self._owners, positives, costs, costs)
+        self.weights = solve(
+            problem, self.weights, lambda g: (inverses @ g[..., None])[..., 0], tol
+        )
+        self._inverses = inverses
+
+    def importances(self) -> np.ndarray:
+        stale = self._rounds % _HESSIAN_REFRESH == 0
+        self._solve(self._inverse_hessians() if stale else self._inverses, tol=1e-5)
+        self._rounds += 1
+        return (self.weights[:, :-1] ** 2).sum(axis=0)
+
+    def keep(self, mask: np.ndarray) -> None:
+        kept = np.append(mask, True)
+        for feature in np.flatnonzero(~mask):
+            column = self._inverses[:, :, feature].copy()
+            pivot = column / column[:, feature, None]
+            self.weights -= self.weights[:, feature, None] * pivot
+            self._inverses -= pivot[:, :, None] * column[:, None, :]
+        self.weights = self.weights[:, kept]
+        self._inverses = self._inverses[:, kept][:, :, kept]
+        self._frames = self._frames.compress(kept, axis=1)
+
+
+class RBFCriterion:
+    """The fall in the RBF SVMs' squared norm when a feature is left out of the kernel.
+
+    This is the kernel form of Guyon et al. (2002), with the coefficients held fixed, on a
+    sample of the frames and of landmarks.
+    """
+
+    def __init__(self, speakers: Sequence[np.ndarray], C: float, seed: int) -> None:
+        share = max(_RBF_FRAMES // len(speakers), 64)
+        speakers = [sample_frames([frames], share, seed)[0] for frames in speakers]
+        self._rows, self._C = _speaker_rows(speakers), C
+        self._frames = np.concatenate(speakers)
+        self._landmarks = sample_frames([self._frames], _RBF_LANDMARKS, seed)[0]
+        self._weights: np.ndarray | None = None
+
+    def importances(self) -> np.ndarray:
+        kernel = Kernel("rbf", 1 / self._frames.shape[1])
+        speakers = [Speaker([self._frames[rows]], rows) for rows in self._rows]
+        solver = NystroemSolver(kernel, self._landmarks, self._frames, self._C)
+        self._weights = solver(speakers, self._weights)
+        products = self._weights[:, :-1].T @ self._weights[:, :-1]
+
+        def squared_norm(landmarks: np.ndarray) -> float:
+            return float(np.vdot(products, KernelMap(kernel, landmarks)(landmarks)))
+
+        landmarks = self._landmarks.astype(np.float64)
+        without = [squared_norm(np.delete(landmarks, j, axis=1)) for j in range(landmarks.shape[1])]
+        return squared_norm(landmarks) - np.array(without)
+
+    def keep(self, mask: np.ndarray) -> None:
+        self._frames = self._frames.compress(mask, axis=1)
+        self._landmarks = self._landmarks.compress(mask, axis=1)

@@ -1,0 +1,123 @@
+"""Kernel SVMs, one per speaker, against a shared pool of impostor frames."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from spkrec._numerics.kernels import Kernel, KernelMap
+from spkrec._numerics.linear_svm import Problem, balanced_costs, solve
+from spkrec._numerics.pooling import frame_blocks
+
+# The kernel rows of a speaker with more values than this are recomputed, not kept.
+KEPT_VALUES = 2**26
+MAX_EXACT_FRAMES = 30_000
+_BLOCK_FRAMES = 256
+
+
+class Speaker(NamedTuple):
+    items: Sequence[np.ndarray]
+    own_rows: slice  # this speaker's frames in the pool, which are no impostors
+
+
+class NystroemSolver:
+    """Squared-hinge SVMs whose decision functions are kernel expansions on shared landmarks.
+
+    This is a linear SVM on Nyström features, without the cost of whitening them: the
+    landmarks' kernel matrix is the penalty, and one Cholesky factor preconditions every speaker.
+    """
+
+    def __init__(self, kernel: Kernel, landmarks: np.ndarray, pool: np.ndarray, C: float) -> None:
+        self.map, self.C = KernelMap(kernel, landmarks), C
+        self.pool = self._rows(pool)
+        self.penalty = np.pad(self.map(landmarks), (0, 1))
+        ridge = np.diag_indices_from(self.penalty)
+        self.penalty[ridge] += 1e-5 * self.penalty[ridge].mean() + 1e-12
+        # The Hessian need only be roughly right, and a few rows per landmark give that.
+        stride = max(len(pool) // (4 * len(self.penalty)), 1)
+        sample = np.ascontiguousarray(self.pool[::stride])
+        hessian = self.penalty + (2 * C * stride) * (sample.T @ sample)
+        hessian[ridge] *= 1 + 8 * np.finfo(hessian.dtype).eps * len(hessian) ** 0.5
+        self.factor = cho_factor(hessian.T.astype(np.float64), overwrite_a=True, check_finite=False)
+
+    def _rows(self, frames: np.ndarray) -> np.ndarray:
+        rows = np.empty((len(frames), self.map.n_points + 1), self.map.dtype)
+        rows[:, -1] = 1
+        self.map(frames, out=rows[:, :-1])
+        return rows
+
+    def _positives(self, items: Sequence[np.ndarray], n_frames: int) -> Iterable[np.ndarray]:
+        solver = self
+
+        class Recomputed:
+            def __iter__(self) -> Iterator[np.ndarray]:
+                return map(solver._rows, frame_blocks(items, _BLOCK_FRAMES))
+
+        return Recomputed() if n_frames * self.map.n_points > KEPT_VALUES else list(Recomputed())
+
+    def __call__(
+        self, speakers: Sequence[Speaker], start: np.ndarray | None = None, tol: float = 1e-3
+    ) -> np.ndarray:
+        """A row per speaker: the landmarks' coefficients, then the intercept."""
+        owners = np.full(len(self.pool), -1)
+        for index, speaker in enumerate(speakers):
+            owners[speaker.own_rows] = index
+        n_positive = np.array([sum(map(len, speaker.items)) for speaker in speakers])
+        n_negative = len(owners) - np.bincount(owners + 1, minlength=len(speakers) + 1)[1:]
+        positives = [self._positives(s.items, n) for s, n in zip(speakers, n_positive, strict=True)]
+        costs = balanced_costs(self.C, n_positive, n_negative)
+        problem = Problem(self.pool, owners, positives, *costs, self.penalty)
+        if start is None:
+            start = np.zeros((len(speakers), len(self.penalty)))
+        return solve(problem, start, self._precondition, tol)
+
+    def _precondition(self, gradients: np.ndarray) -> np.ndarray:
+        return cho_solve(self.factor, gradients.T, check_finite=False).T
+
+
+def check_exact_size(n_frames: int) -> None:
+    if n_frames > MAX_EXACT_FRAMES:
+        raise ValueError(
+            f"An exact SVM on {n_frames} frames is over the limit of {MAX_EXACT_FRAMES}: its "
+            f"kernel matrix would take {8 * n_frames**2 / 1e9:.0f} GB. Use solver='nystroem', "
+            "or lower max_impostor_frames."
+        )
+
+
+def solve_exact(
+    kernel: Kernel, pool: np.ndarray, C: float, speakers: Sequence[Speaker]
+) -> list[tuple[np.ndarray, np.ndarray, float]]:
+    """LIBSVM's solutions: the coefficients of the pool and of the own frames, and the intercept.
+
+    The pool's kernel matrix is computed once. Each speaker fills in the rows and columns after
+    it, and what is left over there is padding of weight zero.
+    """
+    from sklearn import config_context
+    from sklearn.svm import SVC
+
+    n_pool = len(pool)
+    size = n_pool + max(sum(map(len, speaker.items)) for speaker in speakers)
+    gram = np.zeros((size, size))
+    against_pool = KernelMap(kernel, pool.astype(np.float64))
+    against_pool(pool, out=gram[:n_pool, :n_pool])
+    solutions = []
+    for speaker in speakers:
+        frames = np.concatenate(speaker.items, dtype=np.float64)
+        own = slice(n_pool, n_pool + len(frames))
+        against_pool(frames, out=gram[own, :n_pool])
+        gram[:n_pool, own] = gram[own, :n_pool].T
+        KernelMap(kernel, frames)(frames, out=gram[own, own])
+        used = np.arange(size) < own.stop
+        used[speaker.own_rows] = False
+        is_own = np.arange(size) >= n_pool
+        costs = balanced_costs(C, np.array(len(frames)), used[:n_pool].sum())
+        # LIBSVM drops rows of weight zero, and then misreads a precomputed kernel.
+        weights = np.where(used, np.where(is_own, *costs), 1e-300)
+        with config_context(assume_finite=True):
+            svm = SVC(kernel="precomputed").fit(gram, is_own, sample_weight=weights)
+        coefficients = np.zeros(size)
+        coefficients[svm.support_] = svm.dual_coef_[0]
+        coefficients *= used
+        solutions.append((coefficients[:n_pool], coefficients[own], float(svm.intercept_[0])))
+    return solutions

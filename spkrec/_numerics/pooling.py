@@ -1,0 +1,91 @@
+"""Statistics and samples of all utterances' frames, without stacking them into one matrix."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from spkrec._base.parallel import frame_batches
+
+
+def frame_runs(items: Sequence[np.ndarray], size: int) -> list[list[np.ndarray]]:
+    """Views of all frames, in order, in runs of at most `size` frames."""
+    pieces = [item[i : i + size] for item in items for i in range(0, len(item), size)]
+    return frame_batches(pieces, size)
+
+
+def frame_blocks(items: Sequence[np.ndarray], size: int = 2048) -> Iterator[np.ndarray]:
+    """All frames, in order, as matrices of at most `size` rows."""
+    for run in frame_runs(items, size):
+        yield run[0] if len(run) == 1 else np.concatenate(run)
+
+
+def utterance_averages(blocks: Iterator[np.ndarray], items: Sequence[np.ndarray]) -> np.ndarray:
+    """Average values that arrive per frame, block by block, over each utterance."""
+    lengths = np.array([len(item) for item in items])
+    ends = np.cumsum(lengths)
+    totals, position = np.zeros((len(items), 0)), 0
+    for block in blocks:
+        if position == 0:
+            totals = np.zeros((len(items), block.shape[1]))
+        first, last = np.searchsorted(ends, [position, position + len(block) - 1], side="right")
+        starts = np.append(0, ends[first:last] - position)
+        totals[first : last + 1] += np.add.reduceat(block, starts, axis=0, dtype=np.float64)
+        position += len(block)
+    return totals / lengths[:, None]
+
+
+def utterance_means(items: Sequence[np.ndarray]) -> np.ndarray:
+    if all(len(item) == 1 for item in items):
+        return np.concatenate(items)
+    return np.array([item.mean(axis=0, dtype=np.float64) for item in items])
+
+
+def pooled_moments(
+    items: Sequence[np.ndarray], *, full: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of all frames, and their variances or, with `full`, their covariance matrix."""
+    shift = np.median([item[len(item) // 2] for item in items[:: 1 + len(items) // 16]], axis=0)
+    count, total, squares = 0, np.zeros(len(shift)), np.zeros(())
+    for block in frame_blocks(items, 1024):
+        # Centred before squaring, and summed in float64, for features far from zero.
+        centred = (block - shift).astype(np.float64 if full else block.dtype, copy=False)
+        ones = np.ones(len(block), dtype=centred.dtype)
+        count += len(block)
+        total += ones @ centred
+        squares = squares + (centred.T @ centred if full else ones @ centred**2)
+    offset = total / count
+    if full:
+        return shift + offset, squares / count - np.outer(offset, offset)
+    return shift + offset, np.maximum(squares / count - offset**2, 0)
+
+
+def sample_frames(
+    items: Sequence[np.ndarray], most: int | None, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """At most `most` frames, in their order, and the index of the utterance of each."""
+    lengths = [len(item) for item in items]
+    total = sum(lengths)
+    if most is None or total <= most:
+        return np.concatenate(items), np.repeat(np.arange(len(items)), lengths)
+    chosen = np.sort(np.random.default_rng(seed).choice(total, most, replace=False))
+    ends = np.cumsum(lengths)
+    parts = np.split(chosen, np.searchsorted(chosen, ends[:-1]))
+    rows = [item[part - end] for item, part, end in zip(items, parts, ends, strict=True)]
+    return np.concatenate(rows), np.searchsorted(ends, chosen, side="right")
+
+
+def require_distinct_means(items: Sequence[np.ndarray], step: str) -> None:
+    """Refuse utterances that all have one mean, on behalf of a step that compares means."""
+    if len(items) < 2 or all(len(item) == 1 for item in items):
+        return
+    spread = utterance_means(items).std(axis=0)
+    if np.all(spread <= 1e-4 * np.sqrt(pooled_moments(items)[1])):
+        raise ValueError(
+            f"{step} compares the speakers' mean frames, but all utterances have the same "
+            "mean, as they do after per-utterance CMVN. Put CMVN after this step, or drop it."
+        )
+
+
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    norms = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    return vectors / np.where(norms > 0, norms, 1)

@@ -1,0 +1,106 @@
+"""GMM mean supervectors."""
+
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from spkrec._base.validation import check_between, check_like_training
+from spkrec._numerics.gmm import Densities, Mixture, centre_of, densities, map_offsets
+from spkrec.embedding._ubm import UBMEmbedder, given_or_trained
+
+
+def _supervectors(
+    ubm: Mixture,
+    prepared: Densities,
+    relevance: float,
+    variance_weight: float,
+    items: list[np.ndarray],
+) -> np.ndarray:
+    order = 2 if variance_weight else 1
+    offsets = np.array(
+        [map_offsets([x], ubm, prepared, relevance, order) for x in items], items[0].dtype
+    )
+    offsets[..., ubm.means.shape[1] :] *= variance_weight
+    offsets *= np.sqrt(ubm.weights)[:, None]
+    return offsets.reshape(len(items), -1)
+
+
+class SupervectorEmbedder(UBMEmbedder):
+    """Adapt a universal background model (UBM) to each utterance, and stack its means.
+
+    Each (n_frames, n_features) matrix becomes a row of length n_components * n_features: each
+    mean's shift in standard deviations, times the root of its weight.
+
+    Parameters
+    ----------
+    n_components : int, default=64
+    relevance : float, default=4
+        MAP adaptation moves a mean halfway once it has seen this many frames.
+    variance_weight : float, default=0.0
+        Above 0, each variance's relative change is appended with this weight, which doubles the
+        length.
+    ubm : Mixture, default=None
+        From `train_ubm`. By default one is trained.
+    background : label or collection of labels, default=None
+        Train on these labels alone, so that no enrolled speaker affects another's scores.
+    random_state : int or RandomState, default=0
+    n_jobs : int, default=None
+    verbose : int, default=0
+
+    Attributes
+    ----------
+    ubm_ : Mixture
+
+    References
+    ----------
+    W. M. Campbell, D. E. Sturim and D. A. Reynolds, "Support vector machines using GMM
+    supervectors for speaker verification", IEEE Signal Processing Letters, 2006.
+
+    Examples
+    --------
+    >>> from spkrec import MFCCExtractor, SupervectorEmbedder
+    >>> from spkrec.datasets import make_speakers
+    >>> frames = MFCCExtractor().transform(make_speakers(2, 2).data)
+    >>> SupervectorEmbedder(8).fit_transform(frames).shape
+    (4, 504)
+    """
+
+    def __init__(
+        self,
+        n_components: int = 64,
+        *,
+        relevance: float = 4,
+        variance_weight: float = 0.0,
+        ubm: Mixture | None = None,
+        background: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.relevance = relevance
+        self.variance_weight = variance_weight
+        self.ubm = ubm
+        self.background = background
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train the UBM on the frames of X; y is needed only with `background`."""
+        check_between("relevance", self.relevance)
+        check_between("variance_weight", self.variance_weight, inclusive=True)
+        self.ubm_ = given_or_trained(self, self._training_items(X, y), self.n_components)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Supervectors of shape (n_utterances, n_components * n_features)."""
+        items = check_like_training(self, X, reset=False)
+        prepared = densities(self.ubm_, centre_of(self.ubm_), items[0].dtype)
+        embed = partial(_supervectors, self.ubm_, prepared, self.relevance, self.variance_weight)
+        return np.concatenate(self._map_utterances(embed, items))
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.ubm_.means.size * (2 if self.variance_weight else 1)

@@ -1,0 +1,131 @@
+"""The universal background model, and the base of the embedders that are built on it."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from spkrec._base.parallel import frame_batches, parallel_map
+from spkrec._base.validation import (
+    background_items,
+    check_between,
+    check_count,
+    check_like_training,
+    check_utterances,
+    draw_seed,
+)
+from spkrec._numerics.em import fit_mixture
+from spkrec._numerics.gmm import Mixture
+
+_MAX_ITER, _TOL = 20, 3e-4
+
+
+def train_ubm(
+    X: Any,
+    n_components: int = 256,
+    *,
+    max_iter: int = _MAX_ITER,
+    tol: float = _TOL,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Mixture:
+    """Train a universal background model (UBM) once, to pass as ``ubm=``.
+
+    The frames are read block by block, so they may be memory-mapped and larger than memory.
+
+    Parameters
+    ----------
+    X : sequence of matrices of shape (n_frames, n_features)
+        From the same front end as the frames that the UBM will be used on.
+    n_components : int, default=256
+        Diagonal Gaussians.
+    max_iter : int, default=20
+    tol : float, default=0.0003
+        EM stops when the mean log-likelihood of a frame gains less than this per feature.
+    random_state : int or RandomState, default=0
+    n_jobs : int, default=None
+    verbose : int, default=0
+
+    Returns
+    -------
+    Mixture
+
+    References
+    ----------
+    D. A. Reynolds, T. F. Quatieri and R. B. Dunn, "Speaker verification using adapted Gaussian
+    mixture models", Digital Signal Processing, 2000.
+
+    Examples
+    --------
+    >>> from spkrec import MFCCExtractor, train_ubm
+    >>> from spkrec.datasets import make_speakers
+    >>> train_ubm(MFCCExtractor().transform(make_speakers(4, 1).data), 8).means.shape
+    (8, 63)
+    """
+    check_count("n_components", n_components)
+    check_count("max_iter", max_iter)
+    check_between("tol", tol, inclusive=True)
+    return _train(
+        check_utterances(UBMEmbedder(), X, reset=True).items,
+        n_components,
+        max_iter=max_iter,
+        tol=tol,
+        seed=draw_seed(random_state),
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
+
+
+def _train(items: list[np.ndarray], n_components: int, **settings: Any) -> Mixture:
+    if (n_frames := sum(map(len, items))) < n_components:
+        raise ValueError(
+            f"A background model of {n_components} Gaussians cannot be trained on {n_frames} "
+            "frames. Add speech, or use fewer Gaussians."
+        )
+    return fit_mixture(items, n_components, **settings)[0]
+
+
+def given_or_trained(estimator: Any, items: list[np.ndarray], n_components: int) -> Mixture:
+    """The estimator's `ubm` parameter, or else a UBM trained on the items."""
+    ubm = estimator.ubm
+    if ubm is None:
+        check_count("The number of Gaussians", n_components)
+        seed, n_jobs, verbose = (
+            draw_seed(estimator.random_state),
+            estimator.n_jobs,
+            estimator.verbose,
+        )
+        return _train(
+            items,
+            n_components,
+            max_iter=_MAX_ITER,
+            tol=_TOL,
+            seed=seed,
+            n_jobs=n_jobs,
+            verbose=verbose,
+        )
+    if not isinstance(ubm, Mixture) or ubm.full or ubm.means.ndim != 2:
+        raise ValueError("ubm must be a diagonal Mixture, from train_ubm or a fitted model's ubm_.")
+    if ubm.means.shape[1] != items[0].shape[1]:
+        raise ValueError(
+            f"The ubm has {ubm.means.shape[1]} features and X has {items[0].shape[1]}. "
+            "Train it on frames from the same front end."
+        )
+    return ubm
+
+
+class UBMEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """An embedder of the statistics that an utterance has under a UBM."""
+
+    background: Any
+    n_jobs: int | None
+    verbose: int
+
+    def _training_items(self, X: Any, y: Any) -> list[np.ndarray]:
+        return background_items(check_like_training(self, X, reset=True), y, self.background)
+
+    def _map_utterances(self, function: Callable, items: list[np.ndarray]) -> list:
+        tasks = frame_batches(items)
+        return list(parallel_map(function, tasks, self.n_jobs, self.verbose, type(self).__name__))
