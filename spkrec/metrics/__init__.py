@@ -1,0 +1,33 @@
+"""Error rates, costs, scorers and plots. A higher score always means the same speaker."""
+
+from spkrec.metrics._costs import actual_dcf, cllr, min_cllr, min_dcf
+from spkrec.metrics._det_display import DETDisplay
+from spkrec.metrics._intervals import cir_interval, eer_interval
+from spkrec.metrics._rates import correct_identification_ratio, det_curve, equal_error_rate
+from spkrec.metrics._score_display import ScoreDisplay
+from spkrec.metrics._scorers import (
+    cir_scorer,
+    neg_eer_scorer,
+    neg_min_dcf_scorer,
+    verification_trials,
+)
+from spkrec.metrics._selection_display import SelectionCurveDisplay
+
+__all__ = [
+    "DETDisplay",
+    "ScoreDisplay",
+    "SelectionCurveDisplay",
+    "actual_dcf",
+    "cir_interval",
+    "cir_scorer",
+    "cllr",
+    "correct_identification_ratio",
+    "det_curve",
+    "eer_interval",
+    "equal_error_rate",
+    "min_cllr",
+    "min_dcf",
+    "neg_eer_scorer",
+    "neg_min_dcf_scorer",
+    "verification_trials",
+]

@@ -1,0 +1,24 @@
+"""What the displays share."""
+
+from typing import Any
+
+from spkrec._base.validation import import_extra
+
+AS_TYPED = {"parse_math": False, "usetex": False}
+_IN_LEGEND = "spkrec"
+
+
+def axes_or_new(ax: Any, **figure_options: Any) -> Any:
+    pyplot = import_extra("matplotlib.pyplot", "plot", "Plotting")
+    return pyplot.subplots(layout="constrained", **figure_options)[1] if ax is None else ax
+
+
+def add_to_legend(ax: Any, artist: Any, label: str, **legend_options: Any) -> None:
+    """Redraw the legend with one more entry, showing `$` and a leading `_` as they were typed."""
+    artist.set(label=label, gid=_IN_LEGEND)
+    theirs = ax.get_legend_handles_labels()[0]
+    handles = [child for child in ax.get_children() if child.get_gid() == _IN_LEGEND]
+    handles += [handle for handle in theirs if handle not in handles]
+    legend = ax.legend(handles, ["label"] * len(handles), **legend_options)
+    for text, handle in zip(legend.get_texts(), handles, strict=True):
+        text.set(text=handle.get_label(), **(AS_TYPED if handle.get_gid() == _IN_LEGEND else {}))

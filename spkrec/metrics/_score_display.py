@@ -1,0 +1,85 @@
+"""Histograms of target and non-target scores."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from spkrec.metrics._plotting import AS_TYPED, add_to_legend, axes_or_new
+from spkrec.metrics._scorers import verification_trials
+from spkrec.metrics._trials import Trials
+
+
+class ScoreDisplay:
+    """The distributions of target and non-target scores, each scaled to unit area.
+
+    Use `from_estimator` or `from_predictions` to make one.
+
+    Parameters
+    ----------
+    targets, non_targets : ndarray of shape (n_targets,) and (n_non_targets,)
+    threshold : float, default=None
+        Drawn as a vertical line.
+    name : str, default=None
+        The title.
+
+    Attributes
+    ----------
+    ax_, figure_ : matplotlib objects
+
+    Examples
+    --------
+    >>> from spkrec.metrics import ScoreDisplay
+    >>> ScoreDisplay.from_predictions([0, 1, 0, 1], [0, 1, 2, 3], threshold=1.5).targets
+    array([1., 3.])
+    """
+
+    def __init__(
+        self,
+        *,
+        targets: np.ndarray,
+        non_targets: np.ndarray,
+        threshold: float | None = None,
+        name: str | None = None,
+    ) -> None:
+        self.targets = targets
+        self.non_targets = non_targets
+        self.threshold = threshold
+        self.name = name
+
+    @classmethod
+    def from_estimator(cls, estimator: Any, X: Any, y: Any, **options: Any) -> Self:
+        """Plot a fitted model's `verification_trials`, with the options of `from_predictions`."""
+        return cls.from_predictions(*verification_trials(estimator, X, y), **options)
+
+    @classmethod
+    def from_predictions(
+        cls,
+        y_true: Any,
+        y_score: Any,
+        *,
+        threshold: float | None = None,
+        name: str | None = None,
+        ax: Any = None,
+        bins: int = 50,
+    ) -> Self:
+        """Plot trials, given as for `equal_error_rate`."""
+        targets, non_targets = Trials.from_labels(y_true, y_score)
+        display = cls(targets=targets, non_targets=non_targets, threshold=threshold, name=name)
+        return display.plot(ax, bins=bins)
+
+    def plot(self, ax: Any = None, *, bins: int = 50) -> Self:
+        """Draw on `ax`, or on a new figure."""
+        ax = axes_or_new(ax)
+        scores = np.concatenate([self.targets, self.non_targets])
+        edges = np.histogram_bin_edges(scores[np.isfinite(scores)], bins)
+        for kind, side in (("Non-target", self.non_targets), ("Target", self.targets)):
+            density = np.histogram(np.clip(side, edges[0], edges[-1]), edges, density=True)[0]
+            steps = ax.stairs(density, edges, fill=True, alpha=0.55)
+            add_to_legend(ax, steps, f"{kind} ({len(side):,} trials)")
+        if self.threshold is not None:
+            add_to_legend(ax, ax.axvline(self.threshold, color="k", linestyle="--"), "Threshold")
+        ax.set(xlabel="Score", ylabel="Density")
+        if self.name is not None:
+            ax.set_title(str(self.name), **AS_TYPED)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self

@@ -1,0 +1,145 @@
+"""Calibration of scores to log-likelihood ratios."""
+
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import check_cv
+
+from spkrec._base.composition import (
+    Wrapper,
+    check_origin,
+    final_step,
+    fit_with_origin,
+    splits_with_copies,
+    take,
+)
+from spkrec._base.validation import check_count, check_labels, group_by_label, is_background
+from spkrec.metrics import verification_trials
+from spkrec.metrics._trials import Trials
+from spkrec.models._classifier import decision_from
+
+
+def fit_calibration(y_true: np.ndarray, y_score: np.ndarray) -> tuple[float, float]:
+    """The slope and offset that minimise Cllr."""
+    from sklearn.linear_model import LogisticRegression
+
+    sides = Trials.from_labels(y_true, y_score)
+    mean, deviation = y_score.mean(), y_score.std() or 1
+    # One more trial of each kind at the other's median keeps the slope finite on perfect scores.
+    scores = np.append(y_score, [np.median(side) for side in sides])
+    labels = np.append(y_true, [False, True])
+    regression = LogisticRegression(C=1e6, class_weight="balanced")
+    regression.fit(((scores - mean) / deviation)[:, None], labels)
+    # Scores that say nothing must not turn the verifier's order round.
+    slope = max(regression.coef_.item(), 1e-6) / deviation
+    return float(slope), float(regression.intercept_.item() - slope * mean)
+
+
+class CalibratedVerifier(Wrapper):
+    """Turn a verifier's scores into natural log-likelihood ratios.
+
+    An affine map is fitted by logistic regression on held-out trials; judge it with
+    `spkrec.metrics.cllr`. `predict`, `verify` and `identify` decide as the inner verifier does.
+    The trials should be like those to come: recordings from the enrolment's own sitting give
+    ratios that are too confident on another day.
+
+    Parameters
+    ----------
+    estimator : verifier, or Pipeline that ends in one
+        Wrap a fitted one in scikit-learn's ``FrozenEstimator`` to calibrate it on X as it is.
+    cv : int, splitter or list of splits, default=3
+        Makes the held-out trials. Afterwards the estimator is fitted on all of X.
+
+    Attributes
+    ----------
+    estimator_ : the fitted estimator
+    slope_, offset_ : float
+
+    References
+    ----------
+    N. Brümmer and J. du Preez, "Application-independent evaluation of speaker detection",
+    Computer Speech and Language, 2006.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from spkrec import CalibratedVerifier, CosineVerifier
+    >>> from spkrec.metrics import cllr, verification_trials
+    >>> X, y = make_blobs(400, n_features=8, centers=10, cluster_std=4, random_state=0)
+    >>> model = CalibratedVerifier(CosineVerifier()).fit(X[:200], y[:200])
+    >>> cllr(*verification_trials(model, X[200:], y[200:])) < 0.5
+    True
+    """
+
+    def __init__(self, estimator: Any, *, cv: Any = 3) -> None:
+        self.estimator = estimator
+        self.cv = cv
+
+    def fit(self, X: Any, y: Any, groups: Any = None, origin: Any = None) -> Self:
+        """Fit the estimator and the calibration.
+
+        Parameters
+        ----------
+        X, y, origin
+            As for `SVMVerifier.fit`.
+        groups : array of shape (n_utterances,), default=None
+            Each recording's session. A session is then held out whole.
+        """
+        if isinstance(self.estimator, FrozenEstimator):
+            fitted = deepcopy(self.estimator.estimator)  # enroll must not change the original
+            trials = [verification_trials(fitted, X, y)]
+        else:
+            fitted = fit_with_origin(clone(self.estimator), X, y, origin)
+            labels = check_labels(y, len(np.asarray(y)))
+            origin = check_origin(origin, len(labels))
+            trials = [
+                verification_trials(
+                    fit_with_origin(
+                        clone(self.estimator), take(X, train), labels[train], origin[train]
+                    ),
+                    take(X, test),
+                    labels[test],
+                )
+                for train, test in self._splits(fitted, labels, groups, origin)
+            ]
+        self.slope_, self.offset_ = fit_calibration(*map(np.concatenate, zip(*trials, strict=True)))
+        self.estimator_ = fitted
+        return self
+
+    def _splits(self, fitted: Any, labels: np.ndarray, groups: Any, origin: np.ndarray) -> list:
+        originals = np.unique(origin)
+        classifier = final_step(fitted)
+        if not isinstance(self.cv, int):
+            sessions = None if groups is None else np.asarray(groups)[originals]
+            cv = check_cv(self.cv, labels, classifier=True)
+            return splits_with_copies(cv.split(originals, labels[originals], sessions), origin)
+        # Each speaker's sessions are dealt out over the folds. Background speakers go whole, so
+        # that they are impostors whom the models have not heard.
+        check_count("cv", self.cv, 2)
+        sessions = origin if groups is None else check_labels(groups, len(labels), "groups")
+        fold = np.full(len(labels), -1)
+        background = getattr(classifier, "background_", ())
+        for turn, (label, own) in enumerate(group_by_label(range(len(labels)), labels).items()):
+            session = np.unique(sessions[own], return_inverse=True)[1]
+            if len(background) > 1 and label in background:
+                fold[own] = turn % self.cv
+            elif session.any():
+                fold[own] = (session + turn) % self.cv
+        if (fold[~is_background(background, labels)] < 0).all():
+            raise ValueError(
+                "Calibration needs held-out target trials. Give a speaker at least two "
+                "recordings, or, with groups=, two sessions."
+            )
+        fold = fold[originals]
+        masks = [(fold != k, fold == k) for k in np.unique(fold[fold >= 0])]
+        return splits_with_copies(masks, origin)
+
+    def _rescale(self, scores: np.ndarray) -> np.ndarray:
+        return self.slope_ * scores + self.offset_
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """`score_samples`; for two classes, of shape (n_utterances,) and favouring the second."""
+        return decision_from(self.score_samples(X))

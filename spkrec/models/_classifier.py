@@ -1,0 +1,147 @@
+"""The interfaces of classifiers and verifiers, all derived from the speakers' scores."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from spkrec._base.validation import check_between
+from spkrec.metrics import neg_eer_scorer
+from spkrec.models._threshold import upper_quantile
+
+
+def decision_from(scores: np.ndarray) -> np.ndarray:
+    return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+
+def speaker_indices(speakers: np.ndarray, labels: Any) -> np.ndarray:
+    """Where each label is among the sorted speakers; one who is not enrolled is an error."""
+    labels = np.array(np.asarray(labels).tolist(), ndmin=1)
+    known = np.zeros(len(labels), dtype=bool)
+    if labels.dtype != object and (labels.dtype.kind == "U") == (speakers.dtype.kind == "U"):
+        indices = np.minimum(np.searchsorted(speakers, labels), len(speakers) - 1)
+        known = speakers[indices] == labels
+    if not known.all():
+        raise ValueError(
+            f"Speaker {labels[~known].tolist()[0]!r} is not enrolled. The {len(speakers)} "
+            f"enrolled speakers include {speakers[:5].tolist()}; enroll() adds one."
+        )
+    return indices
+
+
+def check_same_kind(speakers: np.ndarray, labels: np.ndarray) -> None:
+    if (labels.dtype.kind == "U") != (speakers.dtype.kind == "U"):
+        raise ValueError(
+            f"The new label {labels[0].item()!r} is not of the type of the enrolled ones, such "
+            f"as {speakers[0].item()!r}. Use strings for all speakers, or numbers for all."
+        )
+
+
+class SpeakerClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier with one score per utterance and class, and a gallery that can change.
+
+    The gallery methods replace attributes and never change them in place, so that a failed
+    call can be undone.
+    """
+
+    classes_: np.ndarray
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def _enroll(self, X: Any, y: Any, origin: Any) -> None:
+        raise NotImplementedError
+
+    def _remove(self, speaker: Any) -> None:
+        raise NotImplementedError
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """`score_samples`; for two classes, of shape (n_utterances,) and favouring the second."""
+        return decision_from(self.score_samples(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The best class for each utterance, of shape (n_utterances,)."""
+        best = self.score_samples(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+class Verifier(SpeakerClassifier):
+    """A classifier that also accepts or rejects, by a threshold learned from impostor trials."""
+
+    false_accept_rate: float
+    threshold: float | None
+    speakers_: np.ndarray
+    impostor_trials_: dict[str, dict[str, Any]] | None
+    fallback_threshold_: float | None
+
+    def _speaker_scores(self, X: Any) -> np.ndarray:
+        """Scores of shape (n_utterances, n_speakers)."""
+        raise NotImplementedError
+
+    def _trial_scores(self, X: Any, modelled: np.ndarray, tested: np.ndarray) -> np.ndarray:
+        """One score per trial, of the utterance `tested` against the speaker `modelled`.
+
+        After the enrolled speakers, `modelled` counts on through the utterances of X, each as a
+        speaker of its own.
+        """
+        raise NotImplementedError
+
+    def _check_decision_parameters(self) -> None:
+        check_between("false_accept_rate", self.false_accept_rate, 0, 1)
+        if self.threshold is not None:
+            check_between("threshold", self.threshold, -np.inf, inclusive=True)
+
+    def _set_thresholds(self) -> None:
+        """Each kind of impostor trial proposes a threshold, and the strictest is kept."""
+
+        def strictest(rate: float) -> float | None:
+            if self.impostor_trials_ is None:
+                return self.threshold
+            kinds = self.impostor_trials_.values()
+            return max(upper_quantile(kind["scores"], rate, kind["n_pairs"]) for kind in kinds)
+
+        self.threshold_ = strictest(self.false_accept_rate)
+        # A stranger gets one try at every enrolled speaker.
+        self.identify_threshold_ = strictest(self.false_accept_rate / len(self.speakers_))
+
+    def _accept_threshold(self, *, best_of_all: bool = False) -> float:
+        check_is_fitted(self)
+        learned = self.identify_threshold_ if best_of_all else self.threshold_
+        threshold = learned if self.threshold is None else self.threshold
+        if threshold is None:
+            raise ValueError(
+                f"There were too few impostors to learn a threshold for false_accept_rate="
+                f"{self.false_accept_rate}. Fit with more voices, and name their labels in "
+                f"background= ({0.2 / self.false_accept_rate:.0f} speakers with "
+                f"{1 / self.false_accept_rate:.0f} recordings in all always do), or set threshold=. "
+                "predict and score_samples need neither."
+            )
+        return threshold
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Scores of shape (n_utterances, n_classes), in the order of `classes_`.
+
+        In the two-class problem, the impostor's column is the target's mirrored at the threshold.
+        """
+        check_is_fitted(self)
+        scores = self._speaker_scores(X)
+        if len(self.classes_) == len(self.speakers_):
+            return scores
+        candidates = (self.threshold, self.threshold_, self.fallback_threshold_)
+        boundary = next(value for value in candidates if value is not None)
+        return np.where(self.classes_ == self.speakers_[0], scores, 2 * boundary - scores)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The best enrolled speaker, of shape (n_utterances,); with two classes, a decision."""
+        check_is_fitted(self)
+        if len(self.classes_) == 1:
+            raise ValueError(
+                "Only one speaker is enrolled, so predict would name them for every voice. "
+                "Use verify(model, X, claimed) or identify(model, X)."
+            )
+        return super().predict(X)
+
+    def score(self, X: Any, y: Any) -> float:
+        """One minus the EER over all trials of X, so that a search tunes the right thing."""
+        return 1 + neg_eer_scorer(self, X, y)
