@@ -1,0 +1,42 @@
+"""What the loaders share: the Bunch that they return, and reading text."""
+
+import os
+import unicodedata
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Bunch
+
+from spkrec._base.items import object_array
+
+
+def corpus(
+    data: list, target: Sequence[str], session: Sequence[str], return_X_y: bool, **columns: Any
+) -> Any:
+    # macOS decomposes accented letters in file names, and keyboards do not.
+    speakers = np.array([unicodedata.normalize("NFC", name) for name in target])
+    if return_X_y:
+        return object_array(data), speakers
+    arrays = {name: np.array(values) for name, values in columns.items()}
+    return Bunch(
+        **arrays | {"data": object_array(data), "target": speakers, "session": np.array(session)}
+    )
+
+
+def read_text(path: str | os.PathLike, encoding: str = "utf-8-sig") -> str:
+    try:
+        text = Path(path).read_text(encoding=encoding)
+    except UnicodeError as error:
+        raise ValueError(f"{path} is not in the encoding {encoding}. Save it as UTF-8.") from error
+    if "\0" in text:
+        raise ValueError(f"{path} is not {encoding} text; it may be UTF-16. Save it as UTF-8.")
+    return text
+
+
+def read_fields(path: str | os.PathLike, most_splits: int = -1) -> Iterator[tuple[str, list[str]]]:
+    """Each line's place, for errors, and its fields. Blank and comment lines are skipped."""
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        if (line := line.strip()) and not line.startswith("#"):
+            yield f"{path}, line {number}", line.split(maxsplit=most_splits)

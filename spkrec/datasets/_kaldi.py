@@ -1,0 +1,102 @@
+"""Kaldi data directories."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+from spkrec._base.items import AudioFile
+from spkrec.datasets._corpus import corpus, read_fields
+
+Table = dict[str, tuple[str, list[str]]]
+
+
+def _read_table(path: Path, layout: str, most_splits: int = -1) -> Table:
+    """Each id's place in the file, and its other fields."""
+    table: Table = {}
+    for place, (key, *values) in read_fields(path, most_splits):
+        if len(values) != layout.count(" "):
+            raise ValueError(f"{place}: expected '{layout}'.")
+        if table.setdefault(key, (place, values))[1] != values:
+            raise ValueError(f"{place}: {key!r} is listed twice, differently. Keep one.")
+    if not table:
+        raise ValueError(f"{path} is empty: expected lines of '{layout}'.")
+    return table
+
+
+def _look_up(table: Table, key: str, place: str, name: str) -> tuple[str, list[str]]:
+    if key not in table:
+        raise ValueError(f"{place}: {key!r} is not in {name}. Add it there, or delete this line.")
+    return table[key]
+
+
+def _times(place: str, start: str, end: str) -> tuple[float, float | None]:
+    try:
+        first, last = float(start), float(end)
+    except ValueError:
+        first = last = math.nan
+    if not (0 <= first < last < math.inf or (first >= 0 and last == -1)):
+        raise ValueError(
+            f"{place}: '{start} {end}' must be a start and a later end, such as 0.5 2.25."
+        )
+    return first, None if last == -1 else last
+
+
+def load_kaldi(
+    path: str | os.PathLike, *, root: str | os.PathLike = ".", return_X_y: bool = False
+) -> Any:
+    """List the utterances of a Kaldi data directory: wav.scp, utt2spk and, if there, segments.
+
+    A segment is later decoded by itself. A command in wav.scp is an error, and is never run.
+
+    Parameters
+    ----------
+    path : path
+    root : path, default="."
+        What the paths in wav.scp are relative to. As in Kaldi, that is the working directory.
+    return_X_y : bool, default=False
+        Return ``(data, target)``.
+
+    Returns
+    -------
+    Bunch
+        ``data`` (of `AudioFile`), ``target``, ``session`` (the recording's id) and
+        ``utterance`` (its own id), each of shape (n_utterances,).
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from spkrec.datasets import load_kaldi
+    >>> _ = Path("wav.scp").write_text("call call.wav")
+    >>> _ = Path("segments").write_text("u1 call 0.5 2.25")
+    >>> _ = Path("utt2spk").write_text("u1 ann")
+    >>> load_kaldi(".").data[0].end
+    2.25
+    """
+    path = Path(path)
+    files = _read_table(path / "wav.scp", "<recording> <path>", most_splits=1)
+    for place, (location,) in files.values():
+        if location.endswith("|") or location.startswith("|") or location == "-":
+            raise ValueError(
+                f"{place} is a shell pipe, which spkrec never runs. Put the audio file's path "
+                "there instead; it is decoded and resampled as needed."
+            )
+    speakers = _read_table(path / "utt2spk", "<utterance> <speaker>")
+    utterances, listed_in = (
+        {key: (place, [key, "0", "-1"]) for key, (place, _) in files.items()},
+        "wav.scp",
+    )
+    if (path / "segments").exists():
+        listed_in = "segments"
+        utterances = _read_table(path / listed_in, "<utterance> <recording> <start> <end>")
+    for key, (place, _) in utterances.items():
+        _look_up(speakers, key, place, "utt2spk")
+
+    data, session = [], []
+    for key, (place, _) in speakers.items():
+        segment_place, (recording, start, end) = _look_up(utterances, key, place, listed_in)
+        (location,) = _look_up(files, recording, segment_place, "wav.scp")[1]
+        data.append(AudioFile.at(Path(root, location), *_times(segment_place, start, end)))
+        session.append(recording)
+    target = [speaker for _, (speaker,) in speakers.values()]
+    return corpus(data, target, session, return_X_y, utterance=list(speakers))

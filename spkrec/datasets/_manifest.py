@@ -1,0 +1,120 @@
+"""Corpora listed in a table."""
+
+import csv
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from spkrec._base.items import AudioFile
+from spkrec.datasets._corpus import corpus, read_text
+
+_REQUIRED = {"path", "speaker"}
+_LINES_BEFORE_HEADER = 50
+
+
+def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """The line number and cells of each row after the header, which also shows the delimiter."""
+    for number, line in enumerate(text.split("\n", _LINES_BEFORE_HEADER)[:_LINES_BEFORE_HEADER]):
+        for delimiter in ",\t;|":
+            cells = next(
+                csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []
+            )
+            header = [cell.strip().lower() for cell in cells]
+            if set(header) >= _REQUIRED:
+                return _body(
+                    path, text.split("\n", number + 1)[number + 1 :], number + 1, header, delimiter
+                )
+    raise ValueError(
+        f"{path} has no header row with the columns 'path' and 'speaker'. It begins: "
+        f"{text.lstrip()[:60]!r}"
+    )
+
+
+def _body(
+    path: Path, rest: list[str], header_line: int, header: list[str], delimiter: str
+) -> Iterator[tuple[int, dict[str, str]]]:
+    if repeated := {name for name in header if name and header.count(name) > 1}:
+        raise ValueError(f"{path} has the column {repeated.pop()!r} twice. Rename one.")
+    reader = csv.reader(
+        io.StringIO("".join(rest)), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    try:
+        for row in reader:
+            cells, line = [cell.strip() for cell in row], header_line + reader.line_num
+            if any(cells[len(header) :]):
+                raise ValueError(
+                    f"{path}, line {line} has more cells than the header. Put a value with "
+                    f"{delimiter!r} in it in double quotes."
+                )
+            is_comment = cells and cells[0].startswith("#") and not any(cells[1:])
+            if any(cells) and not is_comment and [cell.lower() for cell in cells] != header:
+                yield line, dict(zip(header, cells + [""] * len(header), strict=False))
+    except csv.Error as error:
+        raise ValueError(
+            f"{path}, line {header_line + reader.line_num}: {error}. Check its quotes."
+        ) from error
+
+
+def load_manifest(
+    path: str | os.PathLike,
+    *,
+    split: str | None = None,
+    encoding: str = "utf-8-sig",
+    return_X_y: bool = False,
+) -> Any:
+    """List the recordings in a CSV or TSV file with the columns ``path`` and ``speaker``.
+
+    Paths are relative to the manifest. Every value stays text, so speaker 007 stays "007". Commas,
+    semicolons and tabs all work, and titles above the header and empty rows are skipped.
+
+    Parameters
+    ----------
+    path : path
+    split : str, default=None
+        Keep only the rows with this value in the column ``split``.
+    encoding : str, default="utf-8-sig"
+        UTF-8, with or without a byte order mark.
+    return_X_y : bool, default=False
+        Return ``(data, target)``.
+
+    Returns
+    -------
+    Bunch
+        ``data`` (of `AudioFile`), ``target``, ``session`` ("" without that column) and every
+        further column by its lower-case name, each of shape (n_utterances,).
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from spkrec.datasets import load_manifest
+    >>> _ = Path("voices.csv").write_text("Path;Speaker\\nbond.wav;007\\n")
+    >>> load_manifest("voices.csv").target.tolist()
+    ['007']
+    """
+    path = Path(path)
+    rows = []
+    for line, row in _rows(path, read_text(path, encoding)):
+        for name in sorted(_REQUIRED):
+            if not row[name]:
+                raise ValueError(
+                    f"{path}, line {line} has no {name}. Fill it in, or delete the row."
+                )
+        rows.append(row)
+    if split is not None:
+        splits = sorted({row["split"] for row in rows if "split" in row})
+        if split not in splits:
+            raise ValueError(f"{path} has no split {split!r}; its splits are {splits}.")
+        rows = [row for row in rows if row["split"] == split]
+    if not rows:
+        raise ValueError(f"{path} lists no recordings below its header.")
+    folder = path.absolute().parent
+    reserved = {"", "session", "data", "target", "return_X_y", *_REQUIRED}
+    return corpus(
+        [AudioFile.at(folder / row["path"].replace("\\", "/")) for row in rows],
+        [row["speaker"] for row in rows],
+        [row.get("session", "") for row in rows],
+        return_X_y,
+        **{name: [row[name] for row in rows] for name in rows[0] if name not in reserved},
+    )
