@@ -1,0 +1,81 @@
+"""The likely mistakes, each of which must name its fix."""
+
+import io
+import sys
+
+import numpy as np
+import pytest
+from sklearn.pipeline import make_pipeline
+
+from spkrec import CMVN, NAP, EnergyVAD, GMMSpeakerID, MFCCExtractor, PCAReducer, SVMVerifier
+from spkrec.channel import AddNoise
+from spkrec.metrics import DETDisplay
+
+
+def test_a_lone_utterance(clip, frames):
+    stereo = np.column_stack([clip.samples] * 2)
+    for X in ("a.wav", clip, tuple(clip), clip.samples, clip.samples.tolist(), stereo):
+        with pytest.raises(ValueError, match="Wrap it in a list"):
+            MFCCExtractor(sample_rate=16000).fit(X)
+    for step in (CMVN(), EnergyVAD(), EnergyVAD(energy_column=0)):
+        with pytest.raises(ValueError, match="Wrap it in a list"):
+            step.transform(np.array(frames[0]))
+    with pytest.raises(ValueError, match="Wrap it in a list"):
+        GMMSpeakerID(1).fit(frames[:2], ["a", "b"]).predict(np.array(frames[0]))
+
+
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        ([GMMSpeakerID()], "Put an extractor"),
+        ([CMVN(), MFCCExtractor(), GMMSpeakerID()], "Put an extractor"),
+        ([EnergyVAD(), PCAReducer(), GMMSpeakerID()], "Put an extractor"),
+        ([MFCCExtractor(), AddNoise(), GMMSpeakerID()], "put channels before"),
+        ([MFCCExtractor(), MFCCExtractor(), GMMSpeakerID()], "one extractor"),
+        ([MFCCExtractor(), NAP(), SVMVerifier()], "SupervectorEmbedder"),
+    ],
+)
+def test_steps_out_of_order(voices, steps, message):
+    with pytest.raises(ValueError, match=message):
+        make_pipeline(*steps).fit(voices.data, voices.target)
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        ([np.ones((3, 2)), np.ones((0, 2))], r"X\[1\].*no frames"),
+        ([np.ones((3, 2)), np.ones((3, 4))], r"X\[1\].*4 features"),
+        ([np.ones((3, 2)), np.full((3, 2), np.nan)], r"X\[1\].*NaN"),
+        ([np.ones(300), np.ones(400)], "waveforms"),
+        ([np.ones((3, 2))] * 3, "3 utterances but y has 2 labels"),
+    ],
+)
+def test_bad_frames(X, message):
+    with pytest.raises(ValueError, match=message):
+        GMMSpeakerID(1).fit(X, ["a", "b"])
+
+
+def test_things_that_are_no_x(voices):
+    with pytest.raises(ValueError, match="empty"):
+        MFCCExtractor().fit([])
+    with pytest.raises(TypeError, match=r"\.data"):
+        MFCCExtractor().fit(voices)
+    with pytest.raises(ValueError, match="load_audio"):
+        MFCCExtractor().fit([io.BytesIO()])
+
+
+def test_regular_arrays(voices, frames):
+    waveforms = np.array([audio.samples for audio in voices.data[:3]])
+    extracted = MFCCExtractor(12, deltas=0, sample_rate=16000).fit_transform(waveforms)
+    np.testing.assert_array_equal(extracted, frames[:3])
+    pairs = np.array(list(voices.data[:3]), dtype=object)
+    np.testing.assert_array_equal(MFCCExtractor(12, deltas=0).fit_transform(pairs), frames[:3])
+    np.testing.assert_array_equal(
+        CMVN().transform(np.array(frames[:3])), CMVN().transform(frames[:3])
+    )
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    with pytest.raises(ImportError, match=r"\[plot\]"):
+        DETDisplay.from_predictions([0, 1], [0, 1])

@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spkrec.datasets import read_scores, read_trials, write_scores
+
+KEY = {"enrol": ["1", "1"], "test": ["b", "c"]}
+
+
+def file_with(text):
+    Path("list.txt").write_bytes(text.encode())
+    return "list.txt"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 1 b\n0 1 c",
+        "1 b target\n1 c nontarget\n",
+        "\ufeff1\tb  TGT\r\n\r\n1 c imp \r\n",
+        "# key\n1 1 b\r0 1 c",
+    ],
+)
+def test_layouts_give_the_same_trials(text):
+    trials = read_trials(file_with(text))
+    assert {name: values.tolist() for name, values in trials.items()} == KEY | {
+        "target": [True, False]
+    }
+
+
+def test_a_list_without_labels():
+    assert read_trials(file_with("a b\na c")).target is None
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1 a 0", "line 1 is ambiguous"),
+        ("a b target\n\na c maybe", "line 3: unknown label"),
+        ("1 a b\na c target", "line 2: unknown label"),
+        ("1 a b\n1 my file c", "line 2 has 4 fields"),
+        ("\n", "no trials"),
+    ],
+)
+def test_bad_lists(text, message):
+    with pytest.raises(ValueError, match=message):
+        read_trials(file_with(text))
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=2))
+def test_scores_round_trip(scores):
+    write_scores("scores.txt", KEY, scores)
+    assert read_scores("scores.txt", KEY).tolist() == scores
+
+
+@pytest.mark.parametrize("text", ["1 c 2\nx y 9\n1 b -1e-1", "2 1 c\n-0.1 1 b\n2 1 c"])
+def test_scores_are_joined_on_the_ids(text):
+    np.testing.assert_array_equal(read_scores(file_with(text), KEY), [-0.1, 2])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("1 b 2", "1 of 2 trials have no score"),
+        ("1 b 2\n1 c 2,5", "line 2"),
+        ("1 b 2\n1 c nan", "line 2"),
+        ("1 b 2\n1 c 2\n1 b 3", "line 3.*two scores"),
+    ],
+)
+def test_bad_scores(text, message):
+    with pytest.raises(ValueError, match=message):
+        read_scores(file_with(text), KEY)
+
+
+def test_unwritable_scores():
+    with pytest.raises(ValueError, match="white space"):
+        write_scores("scores.txt", {"enrol": ["a b"], "test": ["c"]}, [1])
+    with pytest.raises(ValueError, match="2 trials"):
+        write_scores("scores.txt", KEY, [1])

@@ -1,0 +1,145 @@
+import json
+import os
+import zipfile
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from spkrec import (
+    AudioFile,
+    CalibratedVerifier,
+    CosineVerifier,
+    GMMSpeakerID,
+    MFCCExtractor,
+    enroll,
+    load,
+    recipes,
+    save,
+)
+from spkrec.channel import AddNoise, Augmented
+from spkrec.metrics import cir_scorer
+
+
+@pytest.fixture(scope="module")
+def gmm(frames, voices):
+    return GMMSpeakerID(1).fit(frames, voices.target)
+
+
+def rewritten(name, change):
+    with (
+        zipfile.ZipFile("model") as old,
+        zipfile.ZipFile("changed", "w", zipfile.ZIP_DEFLATED) as new,
+    ):
+        for entry in old.namelist():
+            new.writestr(entry, change(old.read(entry)) if entry == name else old.read(entry))
+    return "changed"
+
+
+def test_searches_wrappers_and_unusual_parameters(voices, voice_folder):
+    X, y = voices.data, voices.target
+    verifier = CosineVerifier(background=pd.Series(["s05", "s04"]), threshold=-np.inf)
+    calibrated = CalibratedVerifier(
+        make_pipeline(MFCCExtractor(np.int64(13)), verifier), cv=StratifiedKFold(2)
+    )
+    search = GridSearchCV(
+        recipes.mfcc_gmm().set_params(memory="cache"),
+        {"gmm__n_components": range(1, 3)},
+        scoring=cir_scorer,
+        cv=2,
+    )
+    noise = [voice_folder / "s00/00.wav", AudioFile.at(voice_folder / "s00/01.wav", 0, 1), X[0]]
+    augmented = Augmented(search, [AddNoise(noise=noise, random_state=np.random.RandomState(0))])
+    for model in (calibrated, search, augmented):
+        save(model.fit(X, y), "model")
+        joblib.dump(model, "model.joblib")
+        for loaded in (load("model"), joblib.load("model.joblib")):
+            np.testing.assert_array_equal(loaded.score_samples(X), model.score_samples(X))
+            assert "new" in enroll(loaded, X[:2], "new").classes_
+
+
+def test_unknown_steps_are_refused_at_save_time():
+    class MFCCExtractorSubclass(MFCCExtractor):
+        pass
+
+    for step in (
+        FunctionTransformer(np.abs),
+        MFCCExtractorSubclass(),
+        AddNoise(noise=np.ones(2, complex)),
+    ):
+        with pytest.raises(TypeError, match="Cannot save"):
+            save(make_pipeline(step, GMMSpeakerID()), "model")
+    with pytest.raises(TypeError, match="estimator first"):
+        save("model", GMMSpeakerID())
+    assert not list(Path().iterdir())
+
+
+def test_a_full_disk_leaves_the_old_file(gmm, monkeypatch):
+    save(gmm, "model")
+    before = Path("model").read_bytes()
+
+    def fail(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match="No space"):
+        save(MFCCExtractor(), "model")
+    assert [path.read_bytes() for path in Path().iterdir()] == [before]
+
+
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_damage_is_an_error_or_harmless(gmm, frames, where, truncate):
+    save(gmm, "model")
+    content = bytearray(Path("model").read_bytes())
+    position = int(where * len(content))
+    content[position] ^= 0x10
+    Path("model").write_bytes(content[:position] if truncate else content)
+    try:
+        outcome = np.array_equal(load("model").score_samples(frames), gmm.score_samples(frames))
+    except ValueError as error:
+        outcome = "damaged" in str(error)
+    assert outcome
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        {"estimator": ["os.system", {"dict": [["command", "touch ran"]]}, {"dict": []}]},
+        {"estimator": ["spkrec.save", {"dict": []}, {"dict": []}]},
+        {"estimator": ["sklearn.f_classif", {"dict": []}, {"dict": []}]},
+        {"estimator": ["spkrec.CMVN", {"dict": []}, {"dict": [["transform", 1]]}]},
+        {"function": "builtins.eval"},
+        {"array": [0, "O", [1], "C"]},
+    ],
+)
+def test_only_known_classes_are_built(gmm, description):
+    save(gmm, "model")
+    with pytest.raises(ValueError, match="not a spkrec model"):
+        load(rewritten("model.json", lambda _: json.dumps(description)))
+
+
+def test_newer_and_oversized_files(gmm):
+    save(gmm, "model")
+    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
+        load(rewritten("format.json", lambda _: '{"spkrec_format": 2}'))
+    with pytest.raises(ValueError, match="over the limit"):
+        load(rewritten("arrays/0", lambda _: bytes(10**7)), max_bytes=10**6)
+
+
+def test_files_hold_public_names_only(crowd):
+    save(
+        recipes.lpcc_svm(crowd.background).set_params(svm__n_landmarks=8).fit(crowd.X, crowd.y),
+        "model",
+    )
+    with zipfile.ZipFile("model") as archive:
+        description = archive.read("model.json").decode()
+    assert '"spkrec.SVMVerifier"' in description
+    assert '"_' not in description
+    assert "._" not in description
