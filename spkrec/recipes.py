@@ -4,10 +4,13 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from spkrec.channel import AddNoise, Augmented, RandomEqualizer, Reverberate
+from spkrec.embedding import SupervectorEmbedder
 from spkrec.features import CMVN, EnergyVAD, LPCCExtractor, MFCCExtractor
-from spkrec.models import GMMSpeakerID, SVMVerifier
+from spkrec.models import CosineVerifier, FusedVerifier, GMMSpeakerID, SVMVerifier
+from spkrec.reduction import NAP
 
-__all__ = ["lpcc_svm", "mfcc_gmm"]
+__all__ = ["lpcc_svm", "mfcc_gmm", "recognizer"]
 
 
 def lpcc_svm(background: Any = None, *, sample_rate: int | None = None) -> Pipeline:
@@ -78,3 +81,98 @@ def mfcc_gmm(*, sample_rate: int | None = None) -> Pipeline:
     """
     extractor = MFCCExtractor(frame_step=0.02, sample_rate=sample_rate)
     return Pipeline([("mfcc", extractor), ("gmm", GMMSpeakerID())])
+
+
+def recognizer(
+    background: Any = None,
+    *,
+    sample_rate: int | None = None,
+    false_accept_rate: float = 0.01,
+    n_jobs: int | None = None,
+) -> Augmented:
+    """The most accurate system here. It takes recordings, and needs no pretrained network.
+
+    Two GMM supervector systems are fused. One sees the detailed spectrum with only the gain
+    removed, which is best when people keep their microphone. The other sees a coarse spectrum
+    and its deltas with the mean removed, which survives a change of microphone. Each learns from
+    degraded copies of the background which directions to distrust, and scores a cosine with
+    adaptive s-norm.
+
+    With a background it can verify even one speaker. Without one it learns from the enrolled
+    speakers themselves, and tells two or more apart.
+
+    Parameters
+    ----------
+    background : label or collection of labels, default=None
+        The labels in y of other people's recordings, which go into X too.
+    sample_rate : int, default=None
+        As for `MFCCExtractor`.
+    false_accept_rate : float, default=0.01
+    n_jobs : int, default=None
+
+    Returns
+    -------
+    Augmented
+        Around a `FusedVerifier` of the pipelines "detail" and "motion".
+
+    References
+    ----------
+    A. O. Hatch, S. Kajarekar and A. Stolcke, "Within-class covariance normalization for
+    SVM-based speaker recognition", Interspeech 2006.
+
+    P. Matějka et al., "Analysis of score normalization in multilingual speaker recognition",
+    Interspeech 2017.
+
+    Examples
+    --------
+    >>> from spkrec import recipes
+    >>> from spkrec.datasets import make_speakers
+    >>> X, y = make_speakers(3, 4, return_X_y=True)
+    >>> recipes.recognizer().fit(X[::2], y[::2]).predict(X[1::4]).tolist()
+    ['s00', 's01', 's02']
+    """
+
+    def system(n_bands: int, frame_length: float, deltas: int, centred: Any) -> Pipeline:
+        mfcc = MFCCExtractor(
+            n_bands,
+            n_filters=n_bands,
+            fmin=20,
+            fmax=-600,  # codecs and resamplers invent or cut the very top
+            log_energy=False,
+            lifter=0,
+            n_fft=None if sample_rate and sample_rate > 32_000 else 512,
+            sample_rate=sample_rate,
+            frame_length=frame_length,
+            frame_step=0.005,
+            deltas=deltas,
+            n_jobs=n_jobs,
+        )
+        normalization = None if background is None else "as"
+        return Pipeline(
+            [
+                ("mfcc", mfcc),
+                ("vad", EnergyVAD(hangover=0.6)),
+                ("cmvn", CMVN(variance=False, columns=centred)),
+                ("embed", SupervectorEmbedder(background=background, n_jobs=n_jobs)),
+                ("nap", NAP(1000, ridge=1.0, background=background)),
+                (
+                    "cosine",
+                    CosineVerifier(
+                        background=background, normalization=normalization, cohort_size=60
+                    ),
+                ),
+            ]
+        )
+
+    systems = [
+        ("detail", system(n_bands=40, frame_length=0.016, deltas=0, centred=[0])),
+        ("motion", system(n_bands=24, frame_length=0.0125, deltas=1, centred=None)),
+    ]
+    channels = [
+        RandomEqualizer(n_jobs=n_jobs),
+        RandomEqualizer(0, bandwidth=(0.6, 1), low_cut=(0, 200), n_jobs=n_jobs),
+        Reverberate((0.05, 0.5), direct_ratio=(-3, 12), n_jobs=n_jobs),
+        AddNoise((10, 30), "pink", n_jobs=n_jobs),
+    ]
+    fused = FusedVerifier(systems, false_accept_rate=false_accept_rate)
+    return Augmented(fused, channels, labels=background)

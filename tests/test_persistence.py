@@ -23,6 +23,7 @@ from spkrec import (
     load,
     recipes,
     save,
+    verify,
 )
 from spkrec.channel import AddNoise, Augmented
 from spkrec.metrics import cir_scorer
@@ -143,3 +144,16 @@ def test_files_hold_public_names_only(crowd):
     assert '"spkrec.SVMVerifier"' in description
     assert '"_' not in description
     assert "._" not in description
+
+
+def test_a_version_1_file_opens_whole():
+    """Trained on synthetic voices. These files may never be written again."""
+    data = Path(__file__).parent / "data"
+    model, expected = load(data / "format1.spkrec"), np.load(data / "format1_scores.npz")
+    X = [(samples, 8000) for samples in expected["samples"]]
+    np.testing.assert_allclose(model.score_samples(X), expected["scores"], atol=1e-3)
+    assert verify(model, X, "s00").tolist() == [True, False]
+    assert enroll(model, X[1:], "new").predict(X).tolist() == ["s00", "new"]
+    np.testing.assert_allclose(
+        load(data / "format1_gmm.spkrec").score_samples(X), expected["gmm_scores"], atol=1e-2
+    )

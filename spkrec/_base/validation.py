@@ -1,5 +1,6 @@
 """The contract for X and y, checked here for every estimator."""
 
+import math
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from spkrec._base.items import Frames, frames_like, log_energy_of, source_of
+from spkrec._base.items import Frames, source_of
 
 
 class Utterances(NamedTuple):
@@ -138,9 +139,9 @@ def _check_matrix(item: Any, width: int | None, step: str) -> np.ndarray:
             f"it has {values.shape[1]} features, but {step} is expecting {width} features. "
             "Use the same front end for every utterance."
         )
-    if not np.isfinite(values).all():
+    if not math.isfinite(np.vdot(values, values)):  # one pass, and no mask
         raise ValueError("it contains NaN or infinity. Remove those frames.")
-    return values if log_energy_of(item) is None else frames_like(item, values)
+    return item if isinstance(item, Frames) and item.dtype == values.dtype else values
 
 
 def check_utterances(estimator: BaseEstimator, X: Any, *, reset: bool) -> Utterances:
@@ -198,11 +199,11 @@ def group_by_label(items: Sequence, labels: np.ndarray) -> dict[Any, list]:
     return groups
 
 
-def is_background(background: Any, labels: np.ndarray) -> np.ndarray:
-    """Which labels `background`, one label or a collection of them, names."""
-    if isinstance(background, str) or not isinstance(background, Collection):
-        background = [background]
-    names = set(background)
+def has_label(wanted: Any, labels: np.ndarray) -> np.ndarray:
+    """Which labels are `wanted`: one label, or a collection of them."""
+    names = (
+        set(wanted) if isinstance(wanted, Collection) and not isinstance(wanted, str) else {wanted}
+    )
     return np.array([label in names for label in labels.tolist()], dtype=bool)
 
 
@@ -210,7 +211,7 @@ def find_impostors(background: Any, labels: np.ndarray) -> np.ndarray:
     """Which labels are impostors only: the background, which must occur, or the lower of two."""
     if background is None:
         return (labels != 1) if is_two_class(np.unique(labels)) else np.zeros(len(labels), bool)
-    found = is_background(background, labels)
+    found = has_label(background, labels)
     if not found.any():
         raise ValueError(
             f"No background label occurs in y, whose labels include "

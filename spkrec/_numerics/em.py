@@ -24,11 +24,15 @@ def fit_mixture(
     max_iter: int,
     tol: float,
     seed: int,
+    broad_start: bool = False,
     earlier: tuple[Mixture, float] | None = None,
     n_jobs: int | None = 1,
     verbose: int = 0,
 ) -> tuple[Mixture, int]:
     """Fit a mixture to all the items' frames; also return the number of iterations.
+
+    The start is a k-means clustering, which converges soonest. A `broad_start` instead gives
+    components of similar weight and spends none on outliers, as suits a background model.
 
     `earlier` is a mixture and the number of frames behind it. It stands for those frames,
     which keep the posteriors they had.
@@ -41,12 +45,16 @@ def fit_mixture(
         spread = np.diagonal(old.covariances, axis1=1, axis2=2) if full else old.covariances
         variance = np.maximum(variance, old.weights @ spread)
     floor = VARIANCE_FLOOR * np.where(variance > 0, variance, variance.mean() or 1)
-    if earlier is None:
-        prior: np.ndarray | float = 0.0
+    prior: np.ndarray | float = 0.0
+    if earlier is not None:
+        mixture, prior = earlier[0], _statistics_of(*earlier, centre)
+    elif broad_start:
+        means = mean + 0.3 * (sample_frames(items, n_components, seed)[0] - mean)
+        variances = np.broadcast_to(floor / VARIANCE_FLOOR, means.shape)
+        mixture = Mixture(np.full(n_components, 1 / n_components), means, variances)
+    else:
         sample = sample_frames(items, max(64 * n_components, 2048), seed)[0]
         mixture = _maximise(_kmeans(sample, centre, n_components, full, seed), centre, floor, full)
-    else:
-        mixture, prior = earlier[0], _statistics_of(*earlier, centre)
 
     expect = _expectation(items, n_frames, n_jobs)
     previous = -np.inf

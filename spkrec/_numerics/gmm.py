@@ -102,7 +102,7 @@ def densities(mixture: Mixture, centre: np.ndarray, dtype: np.dtype) -> Densitie
     distance = np.vecdot(linear, means)
     constant = np.log(mixture.weights) - (distance + log_determinant + d * np.log(2 * np.pi)) / 2
     # The terms cancel near a component's mean; float32 cannot bear that for remote components.
-    dtype = np.dtype(np.float64) if distance.max() > 1e5 else dtype
+    dtype = np.dtype(np.float64) if distance.max() > 2e6 else dtype
     coefficients = np.concatenate([constant[..., None], linear, quadratic], axis=-1, dtype=dtype)
     return Densities(coefficients, centre, mixture.full)
 
@@ -128,33 +128,22 @@ def posteriors(coefficients: np.ndarray, expanded: np.ndarray) -> tuple[np.ndarr
 
 
 def centred_statistics(
-    items: Sequence[np.ndarray], mixture: Mixture, prepared: Densities, order: int = 1
+    items: Sequence[np.ndarray], mixture: Mixture, prepared: Densities
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each diagonal component's frame count, and the frames' summed offsets from it.
-
-    The offsets are in standard deviations. Order 2 appends their squares' excess over 1.
-    """
-    d = mixture.means.shape[1]
-    sums = np.zeros((len(mixture.weights), 1 + order * d))
+    """Each diagonal component's frame count, and the frames' summed offset in its deviations."""
+    width = 1 + mixture.means.shape[1]
+    sums = np.zeros((len(mixture.weights), width))
     for expanded in prepared.expanded(items):
-        sums += posteriors(prepared.coefficients, expanded)[0] @ expanded[:, : 1 + order * d]
-    counts, first, means = sums[:, :1], sums[:, 1 : 1 + d], mixture.means - prepared.centre
-    offsets = first - counts * means
-    parts = [offsets / np.sqrt(mixture.covariances)]
-    if order == 2:
-        parts.append((sums[:, 1 + d :] - means * (first + offsets)) / mixture.covariances - counts)
-    return counts[:, 0], np.concatenate(parts, axis=1)
+        sums += posteriors(prepared.coefficients, expanded)[0] @ expanded[:, :width]
+    offsets = sums[:, 1:] - sums[:, :1] * (mixture.means - prepared.centre)
+    return sums[:, 0], offsets / np.sqrt(mixture.covariances)
 
 
 def map_offsets(
-    items: Sequence[np.ndarray],
-    mixture: Mixture,
-    prepared: Densities,
-    relevance: float,
-    order: int = 1,
+    items: Sequence[np.ndarray], mixture: Mixture, prepared: Densities, relevance: float
 ) -> np.ndarray:
-    """How far MAP adaptation moves each mean, and with order 2 each variance."""
-    counts, offsets = centred_statistics(items, mixture, prepared, order)
+    """How far MAP adaptation moves each mean, in standard deviations."""
+    counts, offsets = centred_statistics(items, mixture, prepared)
     return offsets / (counts[:, None] + relevance)
 
 

@@ -26,6 +26,12 @@ class Decoding(NamedTuple):
     blocks: Iterable[np.ndarray]  # each of shape (n, n_channels)
 
 
+class _SequentialSound(soundfile.SoundFile):
+    def seekable(self) -> bool:
+        """soundfile would seek after every read, which makes FLAC decode a block again."""
+        return False
+
+
 @contextmanager
 def open_recording(source: Any, start: float = 0, end: float | None = None) -> Iterator[Decoding]:
     """Open a path or a binary stream, to read from `start` to `end` seconds."""
@@ -43,7 +49,7 @@ def open_recording(source: Any, start: float = 0, end: float | None = None) -> I
 
 def _open_sound(file: BinaryIO, stack: ExitStack, start: float, end: float | None) -> Decoding:
     # libsndfile gets a descriptor of its own, as it closes the one it fails to read.
-    sound = soundfile.SoundFile(file if isinstance(file, io.BytesIO) else os.dup(file.fileno()))
+    sound = _SequentialSound(file if isinstance(file, io.BytesIO) else os.dup(file.fileno()))
     stack.enter_context(sound)
     if sound.frames == 0 and sound.format in ("WAV", "WAVEX"):
         sound = stack.enter_context(soundfile.SoundFile(_with_open_ended_sizes(file)))
@@ -73,7 +79,11 @@ def _read(sound: soundfile.SoundFile, first: int, last: int) -> Iterator[np.ndar
         if first:
             sound.seek(first)
         for position in range(first, last, step):
-            yield sound.read(min(step, last - position), dtype="float32", always_2d=True)
+            wanted = min(step, last - position)
+            block = sound.read(wanted, dtype="float32", always_2d=True)
+            if len(block) < wanted and sound.format == "FLAC":  # an MP3 only estimates its length
+                raise ValueError("the file is damaged: it ends early. Replace it.")
+            yield block
     except soundfile.LibsndfileError as error:
         raise ValueError(f"the file is damaged ({error.error_string}). Replace it.") from error
 

@@ -198,6 +198,8 @@ class RandomEqualizer(Channel):
     bandwidth : float or (low, high), default=1.0
         The share of the band that a low-pass filter lets through. From a pair, each recording
         draws its own.
+    low_cut : float or (low, high), default=0
+        The corner of a second-order high-pass filter, in Hz.
     sample_rate : int, default=None
         The rate to resample to, and that bare arrays have.
     random_state : int or RandomState, default=0
@@ -218,6 +220,7 @@ class RandomEqualizer(Channel):
         *,
         n_bands: int = 30,
         bandwidth: float | tuple[float, float] = 1.0,
+        low_cut: float | tuple[float, float] = 0,
         sample_rate: int | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -226,6 +229,7 @@ class RandomEqualizer(Channel):
         self.spread = spread
         self.n_bands = n_bands
         self.bandwidth = bandwidth
+        self.low_cut = low_cut
         self.sample_rate = sample_rate
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -236,14 +240,17 @@ class RandomEqualizer(Channel):
         check_count("n_bands", self.n_bands)
         bandwidth_range = check_range("bandwidth", self.bandwidth, low=0)
         check_between("bandwidth", bandwidth_range[1], 0, 1, inclusive=True)
+        low_cut_range = check_range("low_cut", self.low_cut)
 
         def equalise(audio: Audio, rng: np.random.Generator) -> np.ndarray:
             share = np.linspace(0, 1, 1 + fft.next_fast_len(audio.sample_rate // 32))
-            mel = np.log1p(share * audio.sample_rate / 2 / 700)
+            frequencies = share * audio.sample_rate / 2
+            mel = np.log1p(frequencies / 700)
             knots = np.linspace(0, mel[-1], self.n_bands)
             gains = 10 ** (np.interp(mel, knots, rng.normal(0, self.spread, self.n_bands)) / 20)
             if (edge := rng.uniform(*bandwidth_range)) < 1:
                 gains /= np.sqrt(1 + (share / edge) ** 40)
+            gains /= np.sqrt(1 + (rng.uniform(*low_cut_range) / (frequencies + 1)) ** 4)
             return shape_spectrum(audio.samples, gains)
 
         return equalise

@@ -16,7 +16,7 @@ from spkrec._base.composition import (
     splits_with_copies,
 )
 from spkrec._base.items import audio_like
-from spkrec._base.validation import check_labels
+from spkrec._base.validation import check_labels, has_label
 from spkrec.audio._batch import map_recordings, reader_for
 from spkrec.audio._load import load_audio
 
@@ -34,6 +34,8 @@ class Augmented(Wrapper):
     channels : sequence of channels
         Each makes one copy of every recording, at that recording's own sample rate. A Pipeline
         of channels counts as one.
+    labels : label or collection of labels, default=None
+        Copy only the recordings with these labels, such as the background. By default all.
 
     Attributes
     ----------
@@ -54,9 +56,10 @@ class Augmented(Wrapper):
     1.0
     """
 
-    def __init__(self, estimator: Any, channels: Sequence) -> None:
+    def __init__(self, estimator: Any, channels: Sequence, *, labels: Any = None) -> None:
         self.estimator = estimator
         self.channels = channels
+        self.labels = labels
 
     def fit(self, X: Any, y: Any, origin: Any = None) -> Self:
         """Fit a copy of the estimator. The arguments are as for `SVMVerifier.fit`."""
@@ -74,19 +77,16 @@ class Augmented(Wrapper):
             raise ValueError("channels must be a list, such as [AddNoise(), Reverberate()].")
         originals = map_recordings(reader_for(self), X)
         labels = check_labels(y, len(originals))
-        recordings = list(originals)
-        for channel in self.channels:
-            copies = clone(channel).fit_transform(originals)
+        rows = np.arange(len(labels))
+        copied = rows if self.labels is None else rows[has_label(self.labels, labels)]
+        recordings, sources = list(originals), [originals[row] for row in copied]
+        for channel in self.channels if sources else ():
             recordings += [
                 audio_like(old, *load_audio(new, sample_rate=old.sample_rate))
-                for old, new in zip(originals, copies, strict=True)
+                for old, new in zip(sources, clone(channel).fit_transform(sources), strict=True)
             ]
-        rounds = 1 + len(self.channels)
-        return (
-            recordings,
-            np.tile(labels, rounds),
-            np.tile(check_origin(origin, len(labels)), rounds),
-        )
+            rows = np.append(rows, copied)
+        return recordings, labels[rows], check_origin(origin, len(labels))[rows]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,11 @@ _REQUIRED = {"path", "speaker"}
 _LINES_BEFORE_HEADER = 50
 
 
+def _keyword(text: str) -> str:
+    """A column's or a split's name, however it was typed."""
+    return unicodedata.normalize("NFKC", text).strip(" .").lower()
+
+
 def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
     """The line number and cells of each row after the header, which also shows the delimiter."""
     for number, line in enumerate(text.split("\n", _LINES_BEFORE_HEADER)[:_LINES_BEFORE_HEADER]):
@@ -21,7 +27,7 @@ def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
             cells = next(
                 csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []
             )
-            header = [cell.strip().lower() for cell in cells]
+            header = list(map(_keyword, cells))
             if set(header) >= _REQUIRED:
                 return _body(
                     path, text.split("\n", number + 1)[number + 1 :], number + 1, header, delimiter
@@ -73,7 +79,7 @@ def load_manifest(
     ----------
     path : path
     split : str, default=None
-        Keep only the rows with this value in the column ``split``.
+        Keep only the rows with this value in the column ``split``, in any letter case.
     encoding : str, default="utf-8-sig"
         UTF-8, with or without a byte order mark.
     return_X_y : bool, default=False
@@ -101,8 +107,12 @@ def load_manifest(
                 raise ValueError(
                     f"{path}, line {line} has no {name}. Fill it in, or delete the row."
                 )
+        row["speaker"] = " ".join(row["speaker"].split())  # spreadsheets keep no-break spaces
+        if "split" in row:
+            row["split"] = _keyword(row["split"])
         rows.append(row)
     if split is not None:
+        split = _keyword(split)
         splits = sorted({row["split"] for row in rows if "split" in row})
         if split not in splits:
             raise ValueError(f"{path} has no split {split!r}; its splits are {splits}.")

@@ -11,17 +11,9 @@ from spkrec.embedding._ubm import UBMEmbedder, given_or_trained
 
 
 def _supervectors(
-    ubm: Mixture,
-    prepared: Densities,
-    relevance: float,
-    variance_weight: float,
-    items: list[np.ndarray],
+    ubm: Mixture, prepared: Densities, relevance: float, items: list[np.ndarray]
 ) -> np.ndarray:
-    order = 2 if variance_weight else 1
-    offsets = np.array(
-        [map_offsets([x], ubm, prepared, relevance, order) for x in items], items[0].dtype
-    )
-    offsets[..., ubm.means.shape[1] :] *= variance_weight
+    offsets = np.array([map_offsets([x], ubm, prepared, relevance) for x in items], items[0].dtype)
     offsets *= np.sqrt(ubm.weights)[:, None]
     return offsets.reshape(len(items), -1)
 
@@ -37,9 +29,6 @@ class SupervectorEmbedder(UBMEmbedder):
     n_components : int, default=64
     relevance : float, default=4
         MAP adaptation moves a mean halfway once it has seen this many frames.
-    variance_weight : float, default=0.0
-        Above 0, each variance's relative change is appended with this weight, which doubles the
-        length.
     ubm : Mixture, default=None
         From `train_ubm`. By default one is trained.
     background : label or collection of labels, default=None
@@ -71,7 +60,6 @@ class SupervectorEmbedder(UBMEmbedder):
         n_components: int = 64,
         *,
         relevance: float = 4,
-        variance_weight: float = 0.0,
         ubm: Mixture | None = None,
         background: Any = None,
         random_state: Any = 0,
@@ -80,7 +68,6 @@ class SupervectorEmbedder(UBMEmbedder):
     ) -> None:
         self.n_components = n_components
         self.relevance = relevance
-        self.variance_weight = variance_weight
         self.ubm = ubm
         self.background = background
         self.random_state = random_state
@@ -90,7 +77,6 @@ class SupervectorEmbedder(UBMEmbedder):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train the UBM on the frames of X; y is needed only with `background`."""
         check_between("relevance", self.relevance)
-        check_between("variance_weight", self.variance_weight, inclusive=True)
         self.ubm_ = given_or_trained(self, self._training_items(X, y), self.n_components)
         return self
 
@@ -98,9 +84,9 @@ class SupervectorEmbedder(UBMEmbedder):
         """Supervectors of shape (n_utterances, n_components * n_features)."""
         items = check_like_training(self, X, reset=False)
         prepared = densities(self.ubm_, centre_of(self.ubm_), items[0].dtype)
-        embed = partial(_supervectors, self.ubm_, prepared, self.relevance, self.variance_weight)
+        embed = partial(_supervectors, self.ubm_, prepared, self.relevance)
         return np.concatenate(self._map_utterances(embed, items))
 
     @property
     def _n_features_out(self) -> int:
-        return self.ubm_.means.size * (2 if self.variance_weight else 1)
+        return self.ubm_.means.size

@@ -18,7 +18,7 @@ from spkrec._base.validation import (
 from spkrec._numerics.em import fit_mixture
 from spkrec._numerics.gmm import Mixture
 
-_MAX_ITER, _TOL = 20, 3e-4
+_MAX_ITER, _TOL = 15, 1e-5
 
 
 def train_ubm(
@@ -41,8 +41,8 @@ def train_ubm(
         From the same front end as the frames that the UBM will be used on.
     n_components : int, default=256
         Diagonal Gaussians.
-    max_iter : int, default=20
-    tol : float, default=0.0003
+    max_iter : int, default=15
+    tol : float, default=1e-5
         EM stops when the mean log-likelihood of a frame gains less than this per feature.
     random_state : int or RandomState, default=0
     n_jobs : int, default=None
@@ -84,7 +84,7 @@ def _train(items: list[np.ndarray], n_components: int, **settings: Any) -> Mixtu
             f"A background model of {n_components} Gaussians cannot be trained on {n_frames} "
             "frames. Add speech, or use fewer Gaussians."
         )
-    return fit_mixture(items, n_components, **settings)[0]
+    return fit_mixture(items, n_components, broad_start=True, **settings)[0]
 
 
 def given_or_trained(estimator: Any, items: list[np.ndarray], n_components: int) -> Mixture:

@@ -9,25 +9,26 @@ from spkrec._base.items import frames_like
 from spkrec._base.transformers import RaggedTransformer
 from spkrec._base.validation import check_between, check_frames
 
-_BLOCK_FRAMES = 4096
+_BLOCK_FRAMES = 1024
+_ONES = np.ones(_BLOCK_FRAMES, dtype=np.float32)
+_TINY = np.finfo(np.float32).tiny
 
 
-def _column_means(values: np.ndarray, power: int) -> np.ndarray:
+def _column_means(values: np.ndarray, *, squared: bool = False) -> np.ndarray:
     """Short float32 sums, added in float64: as exact as float64 alone, and much faster."""
-    total = np.zeros(values.shape[1])
-    for start in range(0, len(values), 512):
-        block = values[start : start + 512]
-        total += np.ones(len(block), dtype=np.float32) @ (block if power == 1 else block * block)
-    return total / len(values)
+    if len(values) > len(_ONES):
+        blocks = np.split(values, range(len(_ONES), len(values), len(_ONES)))
+        means = [_column_means(block, squared=squared) for block in blocks]
+        return np.average(means, axis=0, weights=list(map(len, blocks))).astype(np.float32)
+    return _ONES[: len(values)] @ (values * values if squared else values) / len(values)
 
 
 def normalise(values: np.ndarray, variance: bool) -> np.ndarray:
     # Subtracting a frame first makes a constant column exactly zero, and tames large offsets.
     result = values - values[len(values) // 2]
-    result -= _column_means(result, 1).astype(np.float32)
+    result -= _column_means(result)
     if variance:
-        deviation = np.sqrt(_column_means(result, 2), dtype=np.float32)
-        result /= np.where(deviation > 0, deviation, 1)
+        result /= np.sqrt(_column_means(result, squared=True) + _TINY)
     return result
 
 

@@ -37,7 +37,7 @@ def with_deltas(columns: np.ndarray, order: int) -> np.ndarray:
 def check_band(fmin: float, fmax: float | None, sample_rate: int) -> float:
     """The upper band edge in Hz."""
     nyquist = sample_rate / 2
-    fmax = nyquist if fmax is None else fmax
+    fmax = nyquist + (fmax or 0) if fmax is None or fmax < 0 else fmax
     check_between(
         f"fmax, at most the Nyquist frequency of {nyquist:g} Hz,", fmax, 0, nyquist, inclusive=True
     )
@@ -77,7 +77,7 @@ class Extractor(RaggedTransformer):
         raise NotImplementedError
 
     def _top_frequency(self, sample_rate: int) -> float:
-        return getattr(self, "fmax", None) or sample_rate / 2
+        return check_band(0, getattr(self, "fmax", None), sample_rate)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fix the sample rate, from the recordings' headers unless `sample_rate` is set.

@@ -6,20 +6,20 @@ import numpy as np
 
 from spkrec._base.validation import check_count
 from spkrec.features._extractor import Analysis, Extractor, check_band, check_filters
-from spkrec.features._framing import Framing, band_energies
+from spkrec.features._framing import Bands, Framing, band_energies
 
 _INT16_SCALE = 32768
 _ENERGY_FLOOR = np.finfo(np.float32).eps
 
 
 @lru_cache(maxsize=32)
-def _kaldi_bands(n_filters: int, n_fft: int, rate: int, fmin: float, fmax: float) -> np.ndarray:
+def _kaldi_bands(n_filters: int, n_fft: int, rate: int, fmin: float, fmax: float) -> Bands:
     """Triangles on the mel axis, where python_speech_features snaps theirs to FFT bins."""
     edges = np.linspace(np.log1p(fmin / 700), np.log1p(fmax / 700), n_filters + 2)
     bins = np.log1p(np.fft.rfftfreq(n_fft, 1 / rate) / 700)
     filters = np.array([np.interp(bins, edges[i : i + 3], [0, 1, 0]) for i in range(n_filters)])
     check_filters(filters * (fmax > fmin))
-    return np.ascontiguousarray(filters.T * _INT16_SCALE**2, dtype=np.float32)
+    return Bands(filters * _INT16_SCALE**2, n_fft)
 
 
 class FilterbankExtractor(Extractor):
@@ -35,7 +35,8 @@ class FilterbankExtractor(Extractor):
     fmin : float, default=20
         The lower band edge in Hz.
     fmax : float, default=None
-        The upper band edge in Hz; by default the Nyquist frequency.
+        The upper band edge in Hz; by default the Nyquist frequency. As in Kaldi, a negative
+        value counts down from there.
     preemphasis : float, default=0.97
     sample_rate : int, default=None
         As for `MFCCExtractor`.
@@ -99,9 +100,7 @@ class FilterbankExtractor(Extractor):
         bands = _kaldi_bands(self.n_filters, framing.n_fft, framing.sample_rate, self.fmin, fmax)
 
         def analyse(samples: np.ndarray) -> np.ndarray:
-            energies = band_energies(
-                samples, framing, framing.n_fft, bands, self.preemphasis, per_frame=True
-            )
+            energies = band_energies(samples, framing, bands, self.preemphasis, per_frame=True)
             return np.log(energies.clip(_ENERGY_FLOOR, np.inf, out=energies), out=energies)
 
         return analyse

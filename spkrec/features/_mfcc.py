@@ -8,19 +8,18 @@ from scipy.fft import dct
 
 from spkrec._base.validation import check_between, check_count
 from spkrec.features._extractor import Analysis, Extractor, check_band, check_filters
-from spkrec.features._framing import Framing, band_energies
+from spkrec.features._framing import Bands, Framing, band_energies
 
 # What python_speech_features puts in place of zero energy.
 _ZERO_ENERGY = np.finfo(np.float64).eps
 
 
 @lru_cache(maxsize=32)
-def _mel_bands(n_filters: int, n_fft: int, rate: int, fmin: float, fmax: float) -> np.ndarray:
-    """A column per mel filter, and a last one that sums the spectrum."""
+def _mel_bands(n_filters: int, n_fft: int, rate: int, fmin: float, fmax: float) -> Bands:
+    """The mel filters, and a last band that sums the spectrum."""
     filters = python_speech_features.get_filterbanks(n_filters, n_fft, rate, fmin, fmax)
     check_filters(filters)
-    bands = np.vstack([filters, np.ones(filters.shape[1])]).T / n_fft
-    return np.ascontiguousarray(bands, dtype=np.float32)
+    return Bands(np.vstack([filters, np.ones(filters.shape[1])]) / n_fft, n_fft)
 
 
 @lru_cache(maxsize=32)
@@ -50,7 +49,8 @@ class MFCCExtractor(Extractor):
     fmin : float, default=0
         The lower band edge in Hz.
     fmax : float, default=None
-        The upper band edge in Hz; by default the Nyquist frequency.
+        The upper band edge in Hz; by default the Nyquist frequency. As in Kaldi, a negative
+        value counts down from there.
     log_energy : bool, default=True
         Add a column with the log of the frame's summed power spectrum.
     lifter : float, default=22
@@ -132,7 +132,7 @@ class MFCCExtractor(Extractor):
         basis = _cepstral_basis(self.n_filters, self.n_cepstra, self.lifter, bool(self.log_energy))
 
         def analyse(samples: np.ndarray) -> np.ndarray:
-            energies = band_energies(samples, framing, n_fft, bands, self.preemphasis)
+            energies = band_energies(samples, framing, bands, self.preemphasis)
             energies[energies == 0] = _ZERO_ENERGY
             return np.log(energies, out=energies) @ basis
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spkrec._base.items import Audio
-from spkrec.features._framing import Framing, band_energies
+from spkrec.features._framing import Bands, Framing, band_energies
 from spkrec.features._vad import DECIBEL, active_frames
 
 _SPEECH_BAND = (300, 3000)
@@ -27,8 +27,9 @@ def is_speech(audio: Audio, min_speech: float) -> bool:
         return False
     frequencies = np.fft.rfftfreq(framing.n_fft, 1 / audio.sample_rate)
     band = (frequencies >= _SPEECH_BAND[0]) & (frequencies <= _SPEECH_BAND[1])
-    bands = band[:, None].astype(np.float32)
-    energy = band_energies(audio.samples, framing, framing.n_fft, bands, preemphasis=0)[:, 0]
+    energy = band_energies(audio.samples, framing, Bands(band[None], framing.n_fft), preemphasis=0)[
+        :, 0
+    ]
     # A tone outside the band leaks into it at a level that wavers; this floor hides that.
     floor = 1e-4 * framing.length * framing.n_fft * float(audio.samples.var()) + 1e-30
     return is_speech_contour(np.log(energy + floor), framing.step_seconds, min_speech)

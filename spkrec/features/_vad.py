@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from spkrec._base.items import Audio, Frames, audio_like, frames_like, log_energy_of
 from spkrec._base.transformers import RaggedTransformer
@@ -20,13 +21,19 @@ DECIBEL = np.log(10) / 10  # in units of log energy
 _CLICK_SECONDS = 0.1
 
 
-def active_frames(log_energy: np.ndarray, frame_step: float, dynamic_range: float) -> np.ndarray:
+def active_frames(
+    log_energy: np.ndarray, frame_step: float, dynamic_range: float, hangover: float = 0
+) -> np.ndarray:
     """A mask of the frames near the speech level and above the noise floor; never empty."""
     ordered = np.sort(log_energy)
     level = ordered[-1 - min(round(_CLICK_SECONDS / frame_step), len(ordered) // 10)]
     noise = ordered[len(ordered) // 20]
     above_noise = min(noise + 3 * DECIBEL, level - 10 * DECIBEL)
-    return log_energy >= max(level - dynamic_range * DECIBEL, above_noise)
+    active = log_energy >= max(level - dynamic_range * DECIBEL, above_noise)
+    if reach := round(hangover / frame_step):
+        active = maximum_filter1d(active, 2 * reach + 1)
+        active &= log_energy >= level - 2 * dynamic_range * DECIBEL
+    return active
 
 
 class EnergyVAD(RaggedTransformer):
@@ -43,6 +50,9 @@ class EnergyVAD(RaggedTransformer):
     ----------
     dynamic_range : float, default=30
         In dB.
+    hangover : float, default=0.0
+        Also keep the frames within this many seconds of speech, unless they lie twice
+        `dynamic_range` below it. Short pauses and weak sounds then stay, and long pauses go.
     energy_column : int, default=None
         For your own matrices: the column with the natural log of the frame energy.
     sample_rate : int, default=None
@@ -70,12 +80,14 @@ class EnergyVAD(RaggedTransformer):
         self,
         dynamic_range: float = 30,
         *,
+        hangover: float = 0.0,
         energy_column: int | None = None,
         sample_rate: int | None = None,
         frame_length: float = 0.025,
         frame_step: float = 0.01,
     ) -> None:
         self.dynamic_range = dynamic_range
+        self.hangover = hangover
         self.energy_column = energy_column
         self.sample_rate = sample_rate
         self.frame_length = frame_length
@@ -91,6 +103,7 @@ class EnergyVAD(RaggedTransformer):
     def _holds_recordings(self, X: Any) -> bool:
         check_between("dynamic_range", self.dynamic_range)
         check_between("frame_step", self.frame_step)
+        check_between("hangover", self.hangover, 0, 60, inclusive=True)
         first = as_items(X)[0]
         if is_recording(first):
             return True
@@ -105,9 +118,12 @@ class EnergyVAD(RaggedTransformer):
         for index, item in enumerate(check_frames(self, X, reset=False)):
             with blame(item, index):
                 step = getattr(item, "frame_step", None) or self.frame_step
-                keep = active_frames(self._log_energy(item), step, self.dynamic_range)
+                keep = self._keep(self._log_energy(item), step)
             selected.append(frames_like(item, np.asarray(item).compress(keep, axis=0), keep))
         return selected
+
+    def _keep(self, log_energy: np.ndarray, frame_step: float) -> np.ndarray:
+        return active_frames(log_energy, frame_step, self.dynamic_range, self.hangover)
 
     def _log_energy(self, frames: np.ndarray) -> np.ndarray:
         if self.energy_column is not None:
@@ -128,5 +144,5 @@ class EnergyVAD(RaggedTransformer):
         framing = Framing.from_seconds(self.frame_length, self.frame_step, rate)
         log_energy = frame_log_energy(samples, framing)
         covered = np.zeros(len(samples), dtype=bool)
-        framing.view(covered)[active_frames(log_energy, self.frame_step, self.dynamic_range)] = True
+        framing.view(covered)[self._keep(log_energy, self.frame_step)] = True
         return audio_like(item, samples[covered], rate)

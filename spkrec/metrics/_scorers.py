@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from spkrec._base.composition import final_step
-from spkrec._base.validation import check_labels, is_background, is_two_class
+from spkrec._base.validation import check_labels, has_label, is_two_class
 from spkrec.metrics._costs import min_dcf
 from spkrec.metrics._rates import correct_identification_ratio, equal_error_rate
 
@@ -96,7 +96,7 @@ def cir_scorer(estimator: Any, X: Any, y: Any) -> float:
     """
     predicted = estimator.predict(X)
     labels = check_labels(y, len(predicted))
-    counted = ~is_background(getattr(final_step(estimator), "background_", None), labels)
+    counted = ~has_label(getattr(final_step(estimator), "background_", None), labels)
     if not counted.any():
         raise ValueError("CIR needs recordings of enrolled speakers, but all are background.")
     return correct_identification_ratio(labels[counted], predicted[counted])

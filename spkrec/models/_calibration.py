@@ -16,7 +16,7 @@ from spkrec._base.composition import (
     splits_with_copies,
     take,
 )
-from spkrec._base.validation import check_count, check_labels, group_by_label, is_background
+from spkrec._base.validation import check_count, check_labels, group_by_label, has_label
 from spkrec.metrics import verification_trials
 from spkrec.metrics._trials import Trials
 from spkrec.models._classifier import decision_from
@@ -128,7 +128,7 @@ class CalibratedVerifier(Wrapper):
                 fold[own] = turn % self.cv
             elif session.any():
                 fold[own] = (session + turn) % self.cv
-        if (fold[~is_background(background, labels)] < 0).all():
+        if (fold[~has_label(background, labels)] < 0).all():
             raise ValueError(
                 "Calibration needs held-out target trials. Give a speaker at least two "
                 "recordings, or, with groups=, two sessions."

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from spkrec._base.validation import check_between
 from spkrec.metrics import neg_eer_scorer
-from spkrec.models._threshold import upper_quantile
+from spkrec.models._threshold import strictest_threshold
 
 
 def decision_from(scores: np.ndarray) -> np.ndarray:
@@ -72,7 +72,7 @@ class Verifier(SpeakerClassifier):
     false_accept_rate: float
     threshold: float | None
     speakers_: np.ndarray
-    impostor_trials_: dict[str, dict[str, Any]] | None
+    trials_: dict[str, dict[str, Any]] | None
     fallback_threshold_: float | None
 
     def _speaker_scores(self, X: Any) -> np.ndarray:
@@ -93,17 +93,12 @@ class Verifier(SpeakerClassifier):
             check_between("threshold", self.threshold, -np.inf, inclusive=True)
 
     def _set_thresholds(self) -> None:
-        """Each kind of impostor trial proposes a threshold, and the strictest is kept."""
-
-        def strictest(rate: float) -> float | None:
-            if self.impostor_trials_ is None:
-                return self.threshold
-            kinds = self.impostor_trials_.values()
-            return max(upper_quantile(kind["scores"], rate, kind["n_pairs"]) for kind in kinds)
-
-        self.threshold_ = strictest(self.false_accept_rate)
-        # A stranger gets one try at every enrolled speaker.
-        self.identify_threshold_ = strictest(self.false_accept_rate / len(self.speakers_))
+        self.threshold_ = self.identify_threshold_ = self.threshold
+        if self.trials_ is not None:
+            rate = self.false_accept_rate
+            self.threshold_ = strictest_threshold(self.trials_, rate)
+            # A stranger gets one try at every enrolled speaker.
+            self.identify_threshold_ = strictest_threshold(self.trials_, rate / len(self.speakers_))
 
     def _accept_threshold(self, *, best_of_all: bool = False) -> float:
         check_is_fitted(self)

@@ -124,8 +124,8 @@ def identify(
     --------
     >>> from spkrec import identify, recipes
     >>> from spkrec.datasets import make_speakers
-    >>> X, y = make_speakers(11, 4, return_X_y=True)
-    >>> model = recipes.lpcc_svm().fit(X[:-4], y[:-4])
+    >>> X, y = make_speakers(25, 2, return_X_y=True)
+    >>> model = recipes.recognizer(background=y[6:-2]).fit(X[:-2], y[:-2])
     >>> identify(model, [X[0], X[-1]]).tolist()
     ['s00', None]
     """

@@ -166,11 +166,11 @@ class FusedVerifier(Verifier):
         self.background_ = first.background_
 
         def fused(kind: str) -> dict[str, Any]:
-            scores = self._fuse(lambda m: final_step(m).impostor_trials_[kind]["scores"])
-            return first.impostor_trials_[kind] | {"scores": scores}
+            scores = self._fuse(lambda m: final_step(m).trials_[kind]["scores"])
+            return first.trials_[kind] | {"scores": scores}
 
-        kinds = first.impostor_trials_
-        self.impostor_trials_ = kinds and {kind: fused(kind) for kind in kinds}
+        kinds = first.trials_
+        self.trials_ = kinds and {kind: fused(kind) for kind in kinds}
         self.fallback_threshold_ = None
         if first.fallback_threshold_ is not None:
             self.fallback_threshold_ = float(

@@ -1,13 +1,15 @@
 """From impostor scores to an accept threshold, and which impostor trials to run."""
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from scipy.special import ndtri
 
 T = TypeVar("T")
 
 N_FOLDS = 3
+FEWEST_VOICES = 5
 _LEAST_TAIL, _MOST_TAIL = 10, 100
 _EXCERPT_SECONDS = 4
 
@@ -30,10 +32,26 @@ def upper_quantile(scores: np.ndarray, rate: float, n_pairs: int) -> float:
     return float(np.nextafter(threshold, np.inf))
 
 
+def strictest_threshold(trials: dict[str, dict[str, Any]], rate: float) -> float:
+    """Each kind of trial proposes a threshold for the false accept rate; keep the highest."""
+    impostors = [trials[kind] for kind in ("held_out", "enrolled") if kind in trials]
+    proposals = [upper_quantile(kind["scores"], rate, kind["n_pairs"]) for kind in impostors]
+    if "own" in trials:
+        # Too few are enrolled to show how strangers on the users' own microphones score. Take
+        # them to scatter by a fifth of the way from the background up to the true speakers.
+        centre = trials["held_out"]["scores"].mean()
+        proposals.append(
+            float(centre - ndtri(rate) * (trials["own"]["scores"].mean() - centre) / 5)
+        )
+    return max(proposals)
+
+
 def is_enough(n_voices: int, n_recordings: float, n_models: float, rate: float) -> bool:
     """Whether trials resolve `rate`. Those of one pair of voices count for little more than one."""
     return (
-        n_voices >= 5 and n_recordings * n_models >= 1 / rate and n_voices * n_models >= 0.2 / rate
+        n_voices >= FEWEST_VOICES
+        and n_recordings * n_models >= 1 / rate
+        and n_voices * n_models >= 0.2 / rate
     )
 
 

@@ -15,11 +15,11 @@ from spkrec._base.validation import (
     check_option,
     find_impostors,
     group_by_label,
-    is_background,
+    has_label,
 )
 from spkrec.models import _normalization as norm
 from spkrec.models._classifier import Verifier, check_same_kind
-from spkrec.models._threshold import N_FOLDS, evenly, excerpt, is_enough
+from spkrec.models._threshold import FEWEST_VOICES, N_FOLDS, evenly, excerpt, is_enough
 
 Items = list[np.ndarray]
 # A voice's recordings, each being its own utterance and then any degraded copies of it.
@@ -231,7 +231,7 @@ class ModelVerifier(Verifier):
                 break
         return folds
 
-    def _impostor_trials(self) -> dict[str, dict[str, Any]] | None:
+    def _run_trials(self) -> dict[str, dict[str, Any]] | None:
         """Scores of voices that the scored model was not trained on; None if they are too few."""
         speakers, rate = self.enrolment_, self.false_accept_rate
         held_out, n_pairs, n_voices = [], 0, 0
@@ -242,7 +242,8 @@ class ModelVerifier(Verifier):
             held_out.append(verifier._scores(fold["utterances"], models).ravel())
             n_voices += len(fold["voices"])
             n_pairs += len(fold["voices"]) * len(models)
-        if not held_out:
+        n_trials, n_models = sum(map(len, held_out)), n_pairs / max(n_voices, 1)
+        if not held_out or not is_enough(n_voices, n_trials / n_models, n_models, rate):
             return None
         trials = {"held_out": {"scores": np.concatenate(held_out), "n_pairs": n_pairs}}
         if len(self.background_) and len(speakers) > 1:
@@ -253,16 +254,27 @@ class ModelVerifier(Verifier):
                 "scores": scores[np.array(owners)[:, None] != self.speakers_],
                 "n_pairs": len(set(owners)) * (len(speakers) - 1),
             }
-        n_models = n_pairs / n_voices
-        enough = is_enough(n_voices, sum(map(len, held_out)) / n_models, n_models, rate)
-        return trials if enough else None
+        if len(self.background_) and len(speakers) < FEWEST_VOICES:
+            own_scores = self._own_scores()
+            trials |= {"own": {"scores": own_scores}} if len(own_scores) else {}
+        return trials
+
+    def _own_scores(self) -> np.ndarray:
+        """Each speaker's last recording, against a model of their others."""
+        voices = {key: own for key, own in self.enrolment_.items() if len(own) > 1}
+        if not voices:
+            return np.empty(0)
+        models = self._enrol({key: own[:-1] for key, own in voices.items()})
+        return (
+            self._scores([excerpt(own[-1][0]) for own in voices.values()], models).diagonal().copy()
+        )
 
     def _set_gallery(self, enrolment: Voices, models: list[Model]) -> None:
         self.enrolment_, self.models_ = enrolment, models
         self.classes_ = self.speakers_ = np.array(list(enrolment))
         if len(enrolment) == len(self.impostor_labels_) == 1:
             self.classes_ = np.union1d(self.speakers_, self.impostor_labels_)
-        self.impostor_trials_ = self._impostor_trials()
+        self.trials_ = self._run_trials()
         if not len(self.impostor_labels_):
             self.held_out_ = []  # they hold enrolled speech, and any change refits them
         self._set_thresholds()
@@ -281,7 +293,7 @@ class ModelVerifier(Verifier):
         items = check_like_training(self, X, reset=False)
         labels = check_labels(y, len(items))
         check_same_kind(self.speakers_, labels)
-        if (taken := is_background(self.impostor_labels_.tolist(), labels)).any():
+        if (taken := has_label(self.impostor_labels_.tolist(), labels)).any():
             raise ValueError(
                 f"{labels[taken][0].item()!r} is an impostor label of this model. Enrol the "
                 "speaker under another label; to change the background, fit again."

@@ -197,3 +197,8 @@ def test_synthetic_voices_are_seeded_and_sessions_matter():
         for train in (np.arange(48) % 2 == 0, voices.session == "0")
     )
     assert within > across > 1 / 12
+
+
+def test_one_speaker_and_one_split_however_they_are_typed():
+    write({"m.csv": "path,speaker,split\na,Ann Lee,test\nb,Ann\u00a0Lee,Test.\n"})
+    assert load_manifest("m.csv", split="TEST").target.tolist() == ["Ann Lee"] * 2

@@ -172,3 +172,14 @@ def test_each_file_of_a_trial_list_is_read_once(voice_folder, voices, monkeypatc
     )
     assert len(read) == 3
     np.testing.assert_allclose(scores.reshape(3, 3).diagonal(), 1)
+
+
+def test_a_lone_speaker_is_safe_from_strangers_on_the_same_microphone(rng):
+    microphone = 0.6 * rng.normal(size=200)
+    voices = rng.normal(size=(300, 200)) + microphone * (np.arange(300) < 200)[:, None]
+    y = np.array([0, *range(200, 300)]).repeat(4)
+    X = voices[y] + 0.3 * rng.normal(size=(len(y), 200))
+    model = CosineVerifier(background=range(200, 300)).fit(X, y)
+    assert model.trials_["held_out"]["scores"].max() < np.median(model.score_samples(voices[1:200]))
+    assert verify(model, voices[:200], 0).tolist() == [True] + [False] * 199
+    assert model.set_params(false_accept_rate=0.1).fit(X, y).threshold_ < 0.3

@@ -70,7 +70,7 @@ def test_a_failed_call_changes_nothing(make_verifier, population, monkeypatch):
         if not isinstance(self, CosineVerifier) or isinstance(model, CosineVerifier):
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(ModelVerifier, "_impostor_trials", interrupt)
+    monkeypatch.setattr(ModelVerifier, "_run_trials", interrupt)
     for change in (lambda: enroll(model, X[:1], "new"), lambda: remove_speaker(model, "p000")):
         with pytest.raises(KeyboardInterrupt):
             change()

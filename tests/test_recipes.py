@@ -1,0 +1,99 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import soundfile
+
+from spkrec import enroll, identify, load_audio, recipes, remove_speaker, save, verify
+from spkrec.channel import AMRWBCodec, Augmented
+from spkrec.metrics import cir_scorer, neg_eer_scorer
+
+
+def test_recognizer_needs_somebody_to_compare_with(voices):
+    with pytest.raises(ValueError, match=r"other voices.*background="):
+        recipes.recognizer().fit(voices.data[:3], voices.target[:3])
+
+
+def test_recognizer_on_bare_telephone_rate_arrays(crowd):
+    model = recipes.recognizer(crowd.background, sample_rate=8000)
+    model.fit([audio.samples for audio in crowd.X], crowd.y)
+    assert verify(model, [audio.samples for audio in crowd.X_test], crowd.y_test).mean() > 0.7
+    assert np.mean(identify(model, crowd.strangers, unknown="") != "") < 0.05
+
+
+def test_mfcc_gmm_on_sentences(speech):
+    assert (
+        recipes.mfcc_gmm().fit(*speech("sentences/enrol")).score(*speech("sentences/test")) >= 0.975
+    )
+
+
+def test_lpcc_svm_on_chapters(speech):
+    model = recipes.lpcc_svm(speech("background")[1], sample_rate=8000)
+    model.fit(*speech("chapters/enrol", "background"))
+    assert 1 - model.score(*speech("chapters/test")) <= 0.132
+
+
+def test_clean_enrolment_survives_the_lowest_bit_rate(speech):
+    narrow = recipes.mfcc_gmm().set_params(mfcc__fmin=100, mfcc__fmax=6400)
+    model = Augmented(narrow, [AMRWBCodec(rate, n_jobs=2) for rate in (6.60, 12.65)])
+    X, y = speech("sentences/test")
+    assert (
+        model.fit(*speech("sentences/enrol")).score(AMRWBCodec(6.60, n_jobs=2).transform(X), y)
+        >= 0.97
+    )
+
+
+class TestRecognizerOnRealSpeech:
+    @pytest.fixture(scope="class")
+    @classmethod
+    def model(cls, speech):
+        return recipes.recognizer(speech("background")[1], n_jobs=2).fit(
+            *speech("chapters/enrol", "background")
+        )
+
+    def test_accuracy(self, model, speech):
+        assert -neg_eer_scorer(model, *speech("chapters/test")) < 0.0467
+        assert cir_scorer(model, *speech("chapters/test")) >= 0.94
+
+    def test_decisions(self, model, speech):
+        strangers = speech("chapters/strangers")[0]
+        assert np.mean(model.score_samples(strangers) >= model.estimator_.threshold_) <= 0.02
+        assert np.mean(identify(model, strangers, unknown="") != "") <= 0.03
+        assert verify(model, *speech("chapters/test")).mean() >= 0.85
+
+
+def test_a_gallery_from_phone_browser_and_studio_files(speech, encode_media):
+    X, y = speech("sentences/enrol")
+    people = [[load_audio(path) for path in X[y == speaker]] for speaker in np.unique(y)[:5]]
+
+    def stereo(path, audio):
+        soundfile.write(
+            path, np.outer(load_audio(audio, sample_rate=44100).samples, [1, 0.8]), 44100
+        )
+        return path
+
+    files = [encode_media(f"ann{i}.m4a", audio, "aac", 44100) for i, audio in enumerate(people[0])]
+    files += [
+        encode_media(f"bob{i}.webm", audio, "libopus", 48000) for i, audio in enumerate(people[1])
+    ]
+    files += [stereo(f"cy{i}.wav", audio) for i, audio in enumerate(people[2])]
+    others, labels = (part[:200] for part in speech("background"))
+    enrolment = [name for name in files if "7" not in name]
+    model = recipes.recognizer(labels).fit(
+        [*enrolment, *others], [*np.repeat(["ann", "bob", "cy"], 7), *labels]
+    )
+    save(remove_speaker(enroll(model, people[3][:7], "dee"), "bob"), "gallery")
+
+    tests = [
+        "ann7.m4a",
+        "cy7.wav",
+        stereo("dee.wav", people[3][7]),
+        "bob7.webm",
+        stereo("new.wav", people[4][7]),
+    ]
+    program = f"from spkrec import *; print(*identify(load('gallery'), {tests}))"
+    assert (
+        subprocess.check_output([sys.executable, "-c", program]).split()
+        == b"ann cy dee None None".split()
+    )
