@@ -11,6 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 
 from spkrec import audio, channel, embedding, features, metrics, models, reduction
 from spkrec._base.composition import is_search
@@ -41,6 +42,9 @@ _SKLEARN = {
         "LeaveOneGroupOut",
         "StratifiedGroupKFold",
         "StratifiedKFold",
+        "StratifiedShuffleSplit",
+        "ShuffleSplit",
+        "GroupShuffleSplit",
     ],
     "pipeline": ["Pipeline"],
     "preprocessing": ["MinMaxScaler", "Normalizer", "RobustScaler", "StandardScaler"],
@@ -120,7 +124,7 @@ class _Encoder:
             return {"AudioFile": [str(value.path), value.start, value.end]}
         if isinstance(value, np.random.RandomState):
             return {"RandomState": self.encode(value.get_state())}
-        if type(value).__name__ in ("Series", "Index"):  # labels, as for background=
+        if type(value).__module__.startswith("pandas"):  # labels, as for background=
             return self.encode(np.asarray(value))
         if is_search(value) and hasattr(value, "best_estimator_"):
             return self.encode(value.best_estimator_)
@@ -136,6 +140,9 @@ class _Encoder:
         if name.startswith(_REBUILT_FROM_PARAMETERS):
             parameters = value.get_params(deep=False)
             parameters.pop("memory", None)  # a cache folder is no part of a model
+            if isinstance(parameters.get("estimator"), FrozenEstimator) and "estimator_" in state:
+                # The frozen original may still know a speaker who has since been removed.
+                parameters["estimator"] = FrozenEstimator(state["estimator_"])
             state = {
                 key: item for key, item in state.items() if key.endswith(("_", "output_config"))
             }
@@ -236,6 +243,8 @@ def save(model: Any, path: str | os.PathLike) -> None:
     encoder = _Encoder()
     description = json.dumps(encoder.encode(model), allow_nan=False)
     path = Path(path).resolve()
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {path.parent}. Create it first.")
     descriptor, unfinished = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "wb") as file:

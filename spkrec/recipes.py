@@ -88,6 +88,7 @@ def recognizer(
     *,
     sample_rate: int | None = None,
     false_accept_rate: float = 0.01,
+    threshold: float | None = None,
     n_jobs: int | None = None,
 ) -> Augmented:
     """The most accurate system here. It takes recordings, and needs no pretrained network.
@@ -108,6 +109,8 @@ def recognizer(
     sample_rate : int, default=None
         As for `MFCCExtractor`.
     false_accept_rate : float, default=0.01
+    threshold : float, default=None
+        As for `SVMVerifier`. After `fit`, use ``set_params(estimator__threshold=...)``.
     n_jobs : int, default=None
 
     Returns
@@ -174,5 +177,5 @@ def recognizer(
         Reverberate((0.05, 0.5), direct_ratio=(-3, 12), n_jobs=n_jobs),
         AddNoise((10, 30), "pink", n_jobs=n_jobs),
     ]
-    fused = FusedVerifier(systems, false_accept_rate=false_accept_rate)
+    fused = FusedVerifier(systems, false_accept_rate=false_accept_rate, threshold=threshold)
     return Augmented(fused, channels, labels=background)

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -22,6 +23,7 @@ from spkrec import (
     enroll,
     load,
     recipes,
+    remove_speaker,
     save,
     verify,
 )
@@ -157,3 +159,15 @@ def test_a_version_1_file_opens_whole():
     np.testing.assert_allclose(
         load(data / "format1_gmm.spkrec").score_samples(X), expected["gmm_scores"], atol=1e-2
     )
+
+
+def test_a_removed_speaker_is_not_saved_with_a_frozen_original(frames, voices):
+    fitted = CosineVerifier(background=pd.Series(["s05", "s04"]).unique()).fit(
+        frames, voices.target
+    )
+    model = CalibratedVerifier(FrozenEstimator(fitted)).fit(frames, voices.target)
+    save(remove_speaker(model, "s01"), "model")
+    with zipfile.ZipFile("model") as archive:
+        assert b"s01" not in archive.read("model.json")
+    with pytest.raises(FileNotFoundError, match="no folder"):
+        save(model, "absent/model")

@@ -1,6 +1,6 @@
 """Finding the way through pipelines, searches and wrappers to the classifier inside."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn import config_context
@@ -48,6 +48,20 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     def feature_names_in_(self) -> np.ndarray:
         """The column names of the inner estimator's input."""
         return self.estimator_.feature_names_in_
+
+    @property
+    def threshold_(self) -> float | None:
+        """The inner verifier's threshold for `verify`, on the scale of `score_samples`."""
+        threshold = final_step(self).threshold_
+        return None if threshold is None else float(on_model_scale(self, threshold))
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A threshold also reaches the fitted estimator, as in a Pipeline."""
+        super().set_params(**params)
+        for name, value in params.items():
+            if name.endswith("__threshold") and hasattr(self, "estimator_"):
+                self.estimator_.set_params(**{name.removeprefix("estimator__"): value})
+        return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The inner estimator's predictions, of shape (n_utterances,)."""

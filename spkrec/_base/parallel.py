@@ -80,4 +80,4 @@ def batches(items: Sequence[T], sizes: Sequence[int], limit: int) -> list[list[T
 
 def frame_batches(items: Sequence[Any], limit: int = 16_384) -> list[list[Any]]:
     """Runs of utterances that are each a worthwhile task."""
-    return batches(items, [len(item) for item in items], limit)
+    return batches(items, list(map(len, items)), limit)

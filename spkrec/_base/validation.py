@@ -74,6 +74,8 @@ def as_items(X: Any) -> list:
                 "Pass list(X), or the .data of a corpus."
             )
         X = np.atleast_1d(X)
+    if getattr(X, "dtype", None) == np.dtype(object) and np.shape(X)[1:] == (1,):
+        X = np.ravel(X)  # a table of one column
     if len(X) == 0:
         raise ValueError("X is empty: it needs at least one utterance.")
     if isinstance(X[0], Real):
@@ -112,7 +114,11 @@ def check_frames(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[np.nd
     """One finite float32 matrix per utterance, all of the width that the estimator knows."""
     items = as_items(X)
     if getattr(X, "ndim", None) == 2 and not is_recording(items[0]):
-        raise _one_utterance("a single matrix")
+        raise ValueError(
+            f"{type(estimator).__name__} takes a matrix of frames per utterance, but X is one "
+            "matrix. Wrap it in a list if that is a single utterance. If its rows are "
+            "embeddings, put this step before the embedder."
+        )
     width = None if reset else getattr(estimator, "n_features_in_", None)
     for index, item in enumerate(items):
         with blame(item, index):
@@ -176,19 +182,34 @@ def check_labels(y: Any, n_utterances: int, name: str = "y") -> np.ndarray:
     """One speaker label per utterance."""
     if y is None:
         raise ValueError("This step requires y to be passed, but the target y is None.")
-    labels = column_or_1d(y, warn=True)
+    if isinstance(y, list | tuple):  # NumPy would turn a NaN among names into the name "nan"
+        y = np.array(
+            y, dtype=object if any(label != label for label in y if np.isscalar(label)) else None
+        )
+    labels = column_or_1d(np.asarray(y), warn=True)
     if len(labels) != n_utterances:
         raise ValueError(
             f"X has {n_utterances} utterances but {name} has {len(labels)} labels. "
             "Give one label per utterance, not per frame or per speaker."
         )
-    if labels.dtype == object and all(isinstance(label, str) for label in labels):
-        return labels.astype(str)
+    if labels.dtype == object:
+        labels = _plain_labels(labels, name)
     if labels.dtype.kind not in "Uib":
         if labels.dtype.kind == "f" and not np.isfinite(labels).all():
             raise ValueError(f"Input {name} contains NaN or infinity. Label every utterance.")
         check_classification_targets(labels)
     return labels
+
+
+def _plain_labels(labels: np.ndarray, name: str) -> np.ndarray:
+    kind = str if isinstance(labels[0], str) else Real
+    for index, label in enumerate(labels):
+        if not isinstance(label, kind) or label != label:
+            raise ValueError(
+                f"Unknown label type: {name}[{index}] is {label!r}. Label every utterance, all "
+                "with strings or all with integers."
+            )
+    return np.array(labels.tolist())
 
 
 def group_by_label(items: Sequence, labels: np.ndarray) -> dict[Any, list]:
@@ -201,9 +222,11 @@ def group_by_label(items: Sequence, labels: np.ndarray) -> dict[Any, list]:
 
 def has_label(wanted: Any, labels: np.ndarray) -> np.ndarray:
     """Which labels are `wanted`: one label, or a collection of them."""
-    names = (
-        set(wanted) if isinstance(wanted, Collection) and not isinstance(wanted, str) else {wanted}
-    )
+    if isinstance(wanted, str) or not isinstance(wanted, Collection):
+        wanted = [wanted]
+    names = {name for name in wanted if isinstance(name, str | Real | np.generic)}
+    if labels.dtype != bool:  # or a mask would pass for the labels 0 and 1
+        names = {name for name in names if not isinstance(name, bool | np.bool_)}
     return np.array([label in names for label in labels.tolist()], dtype=bool)
 
 
@@ -216,7 +239,7 @@ def find_impostors(background: Any, labels: np.ndarray) -> np.ndarray:
         raise ValueError(
             f"No background label occurs in y, whose labels include "
             f"{np.unique(labels)[:3].tolist()}. Add the impostors' recordings to X and their "
-            "labels to y, and pass those labels, not the recordings, as background=."
+            "labels to y, and pass those labels, not recordings or a mask, as background=."
         )
     return found
 

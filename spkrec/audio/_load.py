@@ -85,6 +85,8 @@ def open_source(source: Any, bare_rate: int | None) -> AbstractContextManager[De
         return open_recording(source.path, source.start, source.end)
     if isinstance(source, str | os.PathLike) or is_stream(source):
         return open_recording(source)
+    if isinstance(source, tuple) and is_pair(source[::-1]):
+        raise ValueError("it is (rate, samples). Swap the two: (samples, rate).")
     samples, rate = source if is_pair(source) else (source, bare_rate)
     samples = np.asarray(samples)
     if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu":

@@ -61,15 +61,21 @@ class Augmented(Wrapper):
         self.channels = channels
         self.labels = labels
 
-    def fit(self, X: Any, y: Any, origin: Any = None) -> Self:
-        """Fit a copy of the estimator. The arguments are as for `SVMVerifier.fit`."""
+    def fit(self, X: Any, y: Any, groups: Any = None, origin: Any = None) -> Self:
+        """Fit a copy of the estimator, as in `SVMVerifier.fit`; `groups` goes to a search."""
         X, labels, origin = self._training_set(X, y, origin)
         estimator = clone(self.estimator)
         if is_search(estimator):
             originals = np.unique(origin)
             cv = check_cv(estimator.cv, labels, classifier=True)
-            estimator.cv = splits_with_copies(cv.split(originals, labels[originals]), origin)
-        self.estimator_ = fit_with_origin(estimator, X, labels, origin)
+            sessions = None if groups is None else np.asarray(groups)[originals]
+            estimator.cv = splits_with_copies(
+                cv.split(originals, labels[originals], sessions), origin
+            )
+        fit_with_origin(estimator, X, labels, origin)
+        if self.labels is not None and not has_label(self.labels, labels).any():
+            raise ValueError("No label of labels= occurs in y, so nothing was copied. Correct it.")
+        self.estimator_ = estimator
         return self
 
     def _training_set(self, X: Any, y: Any, origin: Any) -> tuple[Any, Any, Any]:

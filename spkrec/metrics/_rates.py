@@ -4,7 +4,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import accuracy_score
 
 from spkrec._base.validation import check_option
 from spkrec.metrics._trials import Trials, crossing
@@ -34,9 +33,13 @@ def correct_identification_ratio(y_true: Any, y_pred: Any) -> float:
     0.5
     """
     y_true, y_pred = np.asarray(y_true), np.asarray(y_pred)
-    if y_pred.dtype == object and y_true.shape == y_pred.shape:  # identify() may answer None
-        return float(np.mean(y_true == y_pred))
-    return float(accuracy_score(y_true, y_pred))
+    kinds = {y_true.dtype.kind, y_pred.dtype.kind}
+    if y_true.shape != y_pred.shape or not y_true.size or ("U" in kinds and kinds - {"U", "O"}):
+        raise ValueError(
+            f"y_true ({y_true.shape}, {y_true.dtype}) and y_pred ({y_pred.shape}, {y_pred.dtype}) "
+            "must each have one label per utterance, of the same type."
+        )
+    return float(np.mean(y_true == y_pred))
 
 
 def equal_error_rate(y_true: Any, y_score: Any, *, method: str = "interpolated") -> float:

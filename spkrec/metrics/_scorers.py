@@ -46,6 +46,11 @@ def verification_trials(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.
         scores, classes = scores[:, enrolled], classes[enrolled]
     elif is_two_class(classes):
         scores, classes = np.diff(scores), classes[1:]
+    if (labels.dtype.kind == "U") != (classes.dtype.kind == "U"):
+        raise ValueError(
+            f"y has labels such as {labels[0].item()!r}, and the model such as "
+            f"{classes[0].item()!r}. Use strings for both, or numbers for both."
+        )
     return (labels[:, None] == classes).ravel(), scores.ravel()
 
 

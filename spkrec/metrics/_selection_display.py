@@ -142,11 +142,12 @@ class SelectionCurveDisplay:
         ax.fill_between(self.n_features, *spread, color=self.line_.get_color(), alpha=0.15, lw=0)
         ax.set(xlabel="Number of selected features", ylabel="CIR (%)")
         ax.xaxis.get_major_locator().set_params(integer=True)
+        ax.set_xlim(left=0)
         ax.grid(visible=True, alpha=0.3)
         for earlier in list(ax.child_axes):
             earlier.remove()
         if show_names and is_first:
-            shown = np.arange(min(self.n_features), max(self.n_features) + 1)
+            shown = np.arange(1, max(self.n_features) + 1)
             shown = shown[:: 1 + len(shown) // _MOST_NAMES]
             names = [str(self.ranked_names[count - 1]) for count in shown]
             ax.secondary_xaxis("top").set_xticks(shown, names, rotation=90, fontsize=7, **AS_TYPED)

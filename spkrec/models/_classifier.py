@@ -47,6 +47,9 @@ class SpeakerClassifier(ClassifierMixin, BaseEstimator):
 
     classes_: np.ndarray
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
     def score_samples(self, X: Any) -> np.ndarray:
         raise NotImplementedError
 
@@ -73,7 +76,7 @@ class Verifier(SpeakerClassifier):
     threshold: float | None
     speakers_: np.ndarray
     trials_: dict[str, dict[str, Any]] | None
-    fallback_threshold_: float | None
+    fallback_threshold_: Any
 
     def _speaker_scores(self, X: Any) -> np.ndarray:
         """Scores of shape (n_utterances, n_speakers)."""
@@ -109,8 +112,8 @@ class Verifier(SpeakerClassifier):
                 f"There were too few impostors to learn a threshold for false_accept_rate="
                 f"{self.false_accept_rate}. Fit with more voices, and name their labels in "
                 f"background= ({0.2 / self.false_accept_rate:.0f} speakers with "
-                f"{1 / self.false_accept_rate:.0f} recordings in all always do), or set threshold=. "
-                "predict and score_samples need neither."
+                f"{1 / self.false_accept_rate:.0f} recordings in all always do), or give "
+                f"{type(self).__name__} a threshold=. predict and score_samples need neither."
             )
         return threshold
 
@@ -123,8 +126,8 @@ class Verifier(SpeakerClassifier):
         scores = self._speaker_scores(X)
         if len(self.classes_) == len(self.speakers_):
             return scores
-        candidates = (self.threshold, self.threshold_, self.fallback_threshold_)
-        boundary = next(value for value in candidates if value is not None)
+        undecided = self.threshold is None and self.fallback_threshold_ is not None
+        boundary = self.fallback_threshold_ if undecided else self._accept_threshold()
         return np.where(self.classes_ == self.speakers_[0], scores, 2 * boundary - scores)
 
     def predict(self, X: Any) -> np.ndarray:

@@ -35,10 +35,7 @@ def fitted_verifier(model: Any) -> Verifier:
 
 
 def _takes_audio(model: Any) -> bool:
-    for layer in layers(model):
-        if any(isinstance(step, Extractor) for _, step in getattr(layer, "steps", ())):
-            return True
-    return any(map(_takes_audio, getattr(layer, "estimators_", ())))
+    return any(isinstance(part, Extractor) for part in layers(model)[0].get_params().values())
 
 
 def _holds_speech(model: Any, X: Any, min_speech: float) -> np.ndarray:

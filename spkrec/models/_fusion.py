@@ -10,15 +10,19 @@ from sklearn.utils import Bunch
 
 from spkrec._base.composition import (
     Wrapper,
+    check_origin,
     classifier_input,
     final_step,
     fit_with_origin,
+    layers,
     on_model_scale,
+    take,
 )
-from spkrec._base.validation import as_items, holds_vectors, is_recording
+from spkrec._base.validation import as_items, check_labels, holds_vectors, is_recording
 from spkrec.audio._batch import map_recordings, reader_for
 from spkrec.models._classifier import Verifier
 from spkrec.models._gallery import enroll_into
+from spkrec.models._threshold import N_FOLDS
 
 
 def _verifier_in(member: Any) -> Verifier:
@@ -147,8 +151,35 @@ class FusedVerifier(Verifier):
         if len({tuple(final_step(member).background_) for member in members}) > 1:
             raise ValueError("The members have different backgrounds. Set background= here.")
         self.estimators_, self.weights_ = members, weights / weights.sum()
+        self.refit_trials_ = None
+        first = final_step(members[0])
+        if (
+            first.trials_
+            and not len(first.impostor_labels_)
+            and any(len(layers(m)) > 1 for m in members)
+        ):
+            self.refit_trials_ = self._refit_trials(
+                X, check_labels(y, len(X)), check_origin(origin, len(X))
+            )
         self._gather()
         return self
+
+    def _refit_trials(self, X: Any, labels: np.ndarray, origin: np.ndarray) -> dict[str, Any]:
+        """Impostor trials for which the front ends are refitted too.
+
+        Without a background they have learned from every speaker, so the members' own trials
+        make strangers look more distant than they are.
+        """
+        speakers, scores, n_pairs = np.unique(labels), [], 0
+        for fold in range(N_FOLDS if len(speakers) < 30 else 1):
+            unseen = np.isin(labels, speakers[fold::N_FOLDS])
+            seen, probes = np.flatnonzero(~unseen), np.unique(origin[unseen])
+            fusion = (
+                clone(self).set_params(threshold=0).fit(take(X, seen), labels[seen], origin[seen])
+            )
+            scores.append(fusion._speaker_scores(take(X, probes)).ravel())
+            n_pairs += len(fusion.speakers_) * len(speakers[fold::N_FOLDS])
+        return {"scores": np.concatenate(scores), "n_pairs": n_pairs}
 
     def _decoded(self, X: Any) -> Any:
         """Files are decoded once, not once per member."""
@@ -171,6 +202,8 @@ class FusedVerifier(Verifier):
 
         kinds = first.trials_
         self.trials_ = kinds and {kind: fused(kind) for kind in kinds}
+        if self.trials_ and self.refit_trials_:
+            self.trials_["refit"] = self.refit_trials_
         self.fallback_threshold_ = None
         if first.fallback_threshold_ is not None:
             self.fallback_threshold_ = float(

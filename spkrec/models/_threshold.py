@@ -1,5 +1,6 @@
 """From impostor scores to an accept threshold, and which impostor trials to run."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -34,7 +35,7 @@ def upper_quantile(scores: np.ndarray, rate: float, n_pairs: int) -> float:
 
 def strictest_threshold(trials: dict[str, dict[str, Any]], rate: float) -> float:
     """Each kind of trial proposes a threshold for the false accept rate; keep the highest."""
-    impostors = [trials[kind] for kind in ("held_out", "enrolled") if kind in trials]
+    impostors = [kind for name, kind in trials.items() if name != "own"]
     proposals = [upper_quantile(kind["scores"], rate, kind["n_pairs"]) for kind in impostors]
     if "own" in trials:
         # Too few are enrolled to show how strangers on the users' own microphones score. Take
@@ -44,6 +45,22 @@ def strictest_threshold(trials: dict[str, dict[str, Any]], rate: float) -> float
             float(centre - ndtri(rate) * (trials["own"]["scores"].mean() - centre) / 5)
         )
     return max(proposals)
+
+
+def warn_of_shared_voice(scores: np.ndarray, is_own: np.ndarray, speakers: np.ndarray) -> None:
+    """Point out a lone pair of labels that seem to be one voice. They raise the threshold."""
+    own = scores[is_own]
+    rows, columns = np.nonzero(
+        ~is_own & (scores >= np.maximum(own, np.median(own))[:, None] - 1e-6)
+    )
+    owners = is_own.argmax(axis=1)[rows]
+    if len({frozenset(pair) for pair in zip(owners, columns, strict=True)}) == 1:
+        warnings.warn(
+            f"A recording of {speakers[owners[0]].item()!r} sounds at least as much like "
+            f"{speakers[columns[0]].item()!r}, which makes the threshold stricter for everyone. "
+            "If it is mislabelled, or the two are one person, remove one and enrol them again.",
+            stacklevel=2,
+        )
 
 
 def is_enough(n_voices: int, n_recordings: float, n_models: float, rate: float) -> bool:

@@ -19,7 +19,14 @@ from spkrec._base.validation import (
 )
 from spkrec.models import _normalization as norm
 from spkrec.models._classifier import Verifier, check_same_kind
-from spkrec.models._threshold import FEWEST_VOICES, N_FOLDS, evenly, excerpt, is_enough
+from spkrec.models._threshold import (
+    FEWEST_VOICES,
+    N_FOLDS,
+    evenly,
+    excerpt,
+    is_enough,
+    warn_of_shared_voice,
+)
 
 Items = list[np.ndarray]
 # A voice's recordings, each being its own utterance and then any degraded copies of it.
@@ -167,9 +174,14 @@ class ModelVerifier(Verifier):
         return norm.cohort_moments(cohort_scores, self.normalization, self.cohort_size)
 
     def _raw_scores(self, items: Items, models: Sequence[Model]) -> np.ndarray:
-        tasks = frame_batches(items)
+        # Small tasks keep a block of scores in the cache until it is copied to the result.
+        tasks = frame_batches(items, 512 if self.vector_input_ else 16_384)
         parts = parallel_map(self._scorer(models), tasks, self.n_jobs, self.verbose, "Scoring")
-        return np.concatenate(list(parts), dtype=np.float64)
+        scores, start = np.empty((len(items), len(models))), 0
+        for part in parts:
+            scores[start : start + len(part)] = part
+            start += len(part)
+        return scores
 
     def _test_moments(self, items: Items) -> np.ndarray | None:
         if not self.cohort_models_:
@@ -250,8 +262,10 @@ class ModelVerifier(Verifier):
             # These impostors share the users' microphones and rooms; the background may not.
             owners, items = zip(*_originals(speakers, max(6 / rate, 100)), strict=True)
             scores = self._scores([excerpt(item) for item in items], self.models_)
+            is_own = np.array(owners)[:, None] == self.speakers_
+            warn_of_shared_voice(scores, is_own, self.speakers_)
             trials["enrolled"] = {
-                "scores": scores[np.array(owners)[:, None] != self.speakers_],
+                "scores": scores[~is_own],
                 "n_pairs": len(set(owners)) * (len(speakers) - 1),
             }
         if len(self.background_) and len(speakers) < FEWEST_VOICES:

@@ -105,7 +105,7 @@ def test_own_noise_and_seeds(clip, voices):
         for x in voices.data[:2]
     ]
     assert abs(np.corrcoef(draws) - np.eye(4)).max() < 0.05
-    with pytest.raises(ValueError, match="noise.*silent"):
+    with pytest.raises(ValueError, match=r"noise.*silent"):
         AddNoise(noise=[(np.zeros(99), 8000)]).transform([clip])
 
 

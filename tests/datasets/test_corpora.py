@@ -78,8 +78,10 @@ def test_a_cached_pipeline_notices_a_changed_file(voice_folder, voices):
     [
         'path,speaker,session\na/1.wav,007,x\n"b,é.wav",NA,y',
         "\ufeffPath;Speaker; Session \r\na\\1.wav;007;x\r\n;;\r\nb,é.wav;NA;y\r\n\r\n",
-        "sep=\t\nMy voices\t\t\n\n\tsession\tspeaker\tpath\t\n0\tx\t007\ta/1.wav\t\n1\ty\tNA\tb,é.wav\n",
-        'path, speaker, session\ra/1.wav, "007", x\r# a note\rpath,speaker,session\r "b,é.wav", NA, y',
+        "sep=\t\nMy voices\t\t\n\n\tsession\tspeaker\tpath\t\n"
+        "0\tx\t007\ta/1.wav\t\n1\ty\tNA\tb,é.wav\n",
+        'path, speaker, session\ra/1.wav, "007", x\r# a note\r'
+        'path,speaker,session\r "b,é.wav", NA, y',
     ],
 )
 def test_manifests_as_people_save_them(text):

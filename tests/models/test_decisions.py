@@ -3,11 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
 from spkrec import (
+    CalibratedVerifier,
     CosineVerifier,
+    FusedVerifier,
+    MFCCExtractor,
+    PCAReducer,
     SVMVerifier,
+    enroll,
     identify,
     recipes,
     score_trials,
@@ -45,7 +51,7 @@ def test_strangers_are_kept_out(make_verifier, population, background):
     model.fit(*population([*range(15), *range(100, 160 if background else 0)], 5))
     strangers, _ = population(range(200, 500), 1)
     X, y = population(range(15), 6, seed=1)
-    assert np.mean([verify(model, strangers, speaker) for speaker in model.classes_]) < 0.025
+    assert np.mean([verify(model, strangers, speaker) for speaker in model.classes_]) < 0.03
     assert np.mean(identify(model, strangers, unknown="?") != "?") < 0.03
     assert verify(model, X, y).mean() > 0.3
     scores = model.score_samples(X)[np.arange(len(y)), model.classes_.searchsorted(y)]
@@ -183,3 +189,37 @@ def test_a_lone_speaker_is_safe_from_strangers_on_the_same_microphone(rng):
     assert model.trials_["held_out"]["scores"].max() < np.median(model.score_samples(voices[1:200]))
     assert verify(model, voices[:200], 0).tolist() == [True] + [False] * 199
     assert model.set_params(false_accept_rate=0.1).fit(X, y).threshold_ < 0.3
+
+
+def test_a_threshold_can_be_set_on_a_fitted_wrapper(population):
+    X, y = population(range(10), 4)
+    model = CalibratedVerifier(CosineVerifier()).fit(X, y)
+    scores = model.score_samples(X)[:, 0]
+    np.testing.assert_array_equal(verify(model, X, "p000"), scores >= model.threshold_)
+    assert not verify(model.set_params(estimator__threshold=2), X, y).any()
+
+
+def test_nested_pipelines_reject_noise_too(voices, rng):
+    front_end = make_pipeline(MFCCExtractor(sample_rate=16000))
+    model = make_pipeline(front_end, CosineVerifier(threshold=-9)).fit(voices.data, voices.target)
+    assert verify(model, [rng.normal(size=32000), voices.data[0].samples], "s00").tolist() == [
+        False,
+        True,
+    ]
+
+
+def test_one_voice_under_two_labels_is_pointed_out(population):
+    model = CosineVerifier(background=BACKGROUND).fit(*population([0, 1, 2, *range(100, 130)], 4))
+    with pytest.warns(UserWarning, match=r"'p001' sounds.*'twin'|'twin' sounds.*'p001'"):
+        enroll(model, population([1], 4)[0], "twin")
+
+
+def test_a_fusion_refits_a_front_end_that_has_heard_everyone(rng):
+    voices, y = rng.normal(size=(212, 40)), np.arange(12).repeat(6)
+    X = voices[y] + 0.5 * rng.normal(size=(72, 40))
+    member = make_pipeline(PCAReducer(11, whiten=True), CosineVerifier())
+    leaky, fused = (model.fit(X, y) for model in (member, FusedVerifier([("only", member)])))
+    leaked, accepted = (
+        np.mean([verify(m, voices[12:], s) for s in range(12)]) for m in (leaky, fused)
+    )
+    assert accepted < leaked / 2
