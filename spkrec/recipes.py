@@ -150,7 +150,11 @@ def recognizer(
             deltas=deltas,
             n_jobs=n_jobs,
         )
-        normalization = None if background is None else "as"
+        cosine = CosineVerifier(
+            background=background,
+            normalization=None if background is None else "as",
+            cohort_size=60,
+        )
         return Pipeline(
             [
                 ("mfcc", mfcc),
@@ -158,12 +162,7 @@ def recognizer(
                 ("cmvn", CMVN(variance=False, columns=centred)),
                 ("embed", SupervectorEmbedder(background=background, n_jobs=n_jobs)),
                 ("nap", NAP(1000, ridge=1.0, background=background)),
-                (
-                    "cosine",
-                    CosineVerifier(
-                        background=background, normalization=normalization, cohort_size=60
-                    ),
-                ),
+                ("cosine", cosine),
             ]
         )
 

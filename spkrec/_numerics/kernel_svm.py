@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cholesky
+from scipy.linalg.lapack import dtrtri
 
 from spkrec._numerics.kernels import Kernel, KernelMap
 from spkrec._numerics.linear_svm import Problem, balanced_costs, solve
@@ -39,7 +40,9 @@ class NystroemSolver:
         sample = np.ascontiguousarray(self.pool[::stride])
         hessian = self.penalty + (2 * C * stride) * (sample.T @ sample)
         hessian[ridge] *= 1 + 8 * np.finfo(hessian.dtype).eps * len(hessian) ** 0.5
-        self.factor = cho_factor(hessian.T.astype(np.float64), overwrite_a=True, check_finite=False)
+        factor = cholesky(hessian.T.astype(np.float64), overwrite_a=True, check_finite=False)
+        # Products with the inverse are faster than triangular solves, and release the GIL.
+        self.inverse_factor = dtrtri(factor, overwrite_c=True)[0].astype(hessian.dtype)
 
     def _rows(self, frames: np.ndarray) -> np.ndarray:
         rows = np.empty((len(frames), self.map.n_points + 1), self.map.dtype)
@@ -73,7 +76,7 @@ class NystroemSolver:
         return solve(problem, start, self._precondition, tol)
 
     def _precondition(self, gradients: np.ndarray) -> np.ndarray:
-        return cho_solve(self.factor, gradients.T, check_finite=False).T
+        return gradients.astype(self.pool.dtype) @ self.inverse_factor @ self.inverse_factor.T
 
 
 def check_exact_size(n_frames: int) -> None:

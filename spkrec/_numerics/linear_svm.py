@@ -56,7 +56,7 @@ def _negative_loss(
     row_of = np.full(len(problem.positives) + 1, -1)
     row_of[svms] = np.arange(len(svms))
     loss, gradient = np.zeros(len(svms)), np.zeros(weights.shape)
-    step = max(_BLOCK_VALUES // max(weights.shape), 512)
+    step = max(_BLOCK_VALUES // max(weights.shape), 128)
     for start in range(0, len(problem.pool), step):
         block = problem.pool[start : start + step]
         excess = with_margin @ block.T

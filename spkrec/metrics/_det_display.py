@@ -11,8 +11,7 @@ from spkrec.metrics._plotting import add_to_legend, axes_or_new
 from spkrec.metrics._scorers import verification_trials
 from spkrec.metrics._trials import Trials, crossing
 
-_LOW_TICKS = [0.0001, 0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 40]
-_TICKS = np.array([*_LOW_TICKS, 60, 80, 90, 95, 99, 99.9])
+_TICKS = np.array([0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 40, 60, 80, 90, 95, 99, 99.9])
 
 
 def _to_deviate(percent: np.ndarray) -> np.ndarray:
@@ -103,7 +102,7 @@ class DETDisplay:
 
     def plot(self, ax: Any = None, *, name: str | None = None, **line_options: Any) -> Self:
         """Draw on `ax`, or on a new figure."""
-        ax = axes_or_new(ax, figsize=(5.5, 5.5))
+        ax = axes_or_new(ax, figsize=(5.5, 6.2))
         points = 100 * np.array([self.false_accept_rate, self.miss_rate])
         # Points closer together than a pixel add nothing but time.
         cells = np.round(_to_deviate(points) * 400)
@@ -121,7 +120,8 @@ class DETDisplay:
         summary = f"● EER {self.eer:.2%}, ■ minDCF {self.min_dcf:.2f}"
         name = self.name if name is None else name
         label = summary if name is None else f"{name}: {summary}"
-        add_to_legend(ax, self.line_, label, loc="upper right", fontsize="small")
+        below_axes = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.12), "frameon": False}
+        add_to_legend(ax, self.line_, label, fontsize="small", **below_axes)
         self.ax_, self.figure_ = ax, ax.figure
         return self
 

@@ -8,6 +8,8 @@ from spkrec.metrics._plotting import AS_TYPED, add_to_legend, axes_or_new
 from spkrec.metrics._scorers import verification_trials
 from spkrec.metrics._trials import Trials
 
+_LEGEND = {"loc": "upper right", "fontsize": "small"}
+
 
 class ScoreDisplay:
     """The distributions of target and non-target scores, each scaled to unit area.
@@ -75,9 +77,12 @@ class ScoreDisplay:
         for kind, side in (("Non-target", self.non_targets), ("Target", self.targets)):
             density = np.histogram(np.clip(side, edges[0], edges[-1]), edges, density=True)[0]
             steps = ax.stairs(density, edges, fill=True, alpha=0.55)
-            add_to_legend(ax, steps, f"{kind} ({len(side):,} trials)")
+            add_to_legend(ax, steps, f"{kind} ({len(side):,} trials)", **_LEGEND)
         if self.threshold is not None:
-            add_to_legend(ax, ax.axvline(self.threshold, color="k", linestyle="--"), "Threshold")
+            add_to_legend(
+                ax, ax.axvline(self.threshold, color="k", linestyle="--"), "Threshold", **_LEGEND
+            )
+        ax.margins(y=0.3)  # room for the legend
         ax.set(xlabel="Score", ylabel="Density")
         if self.name is not None:
             ax.set_title(str(self.name), **AS_TYPED)

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from spkrec._base.validation import check_between
-from spkrec.metrics import neg_eer_scorer
+from spkrec.metrics import cir_scorer, neg_eer_scorer
 from spkrec.models._threshold import strictest_threshold
 
 
@@ -67,6 +67,10 @@ class SpeakerClassifier(ClassifierMixin, BaseEstimator):
         """The best class for each utterance, of shape (n_utterances,)."""
         best = self.score_samples(X).argmax(axis=1)
         return self.classes_[best]
+
+    def score(self, X: Any, y: Any) -> float:
+        """The CIR of `predict`."""
+        return cir_scorer(self, X, y)
 
 
 class Verifier(SpeakerClassifier):
