@@ -1,0 +1,29 @@
+"""Run the benchmarks: all of them, or the named sections or jobs."""
+
+import argparse
+import platform
+from importlib import import_module
+
+import sklearn
+from threadpoolctl import threadpool_info
+
+SECTIONS = ["targets", "sweep", "scale", "accuracy"]
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"of {SECTIONS}, or section.job")
+    names = parser.parse_args().names or SECTIONS
+    blas = {
+        f"{pool['internal_api']} {pool.get('architecture')}"
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    print(
+        f"Python {platform.python_version()}, scikit-learn {sklearn.__version__}, {', '.join(blas)}"
+    )
+    for name in names:
+        section, _, job = name.partition(".")
+        module = import_module(section)
+        module.header()
+        for run in [getattr(module, job)] if job else module.JOBS:
+            run()
