@@ -118,7 +118,10 @@ def solve_exact(
         # LIBSVM drops rows of weight zero, and then misreads a precomputed kernel.
         weights = np.where(used, np.where(is_own, *costs), 1e-300)
         with config_context(assume_finite=True):
-            svm = SVC(kernel="precomputed").fit(gram, is_own, sample_weight=weights)
+            # Shrinking saves kernel values, which cost nothing here, and scatters the reads.
+            svm = SVC(kernel="precomputed", shrinking=False).fit(
+                gram, is_own, sample_weight=weights
+            )
         coefficients = np.zeros(size)
         coefficients[svm.support_] = svm.dual_coef_[0]
         coefficients *= used

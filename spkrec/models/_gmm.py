@@ -18,7 +18,7 @@ from spkrec._base.validation import (
     group_by_label,
 )
 from spkrec._numerics.em import fit_mixture
-from spkrec._numerics.gmm import Mixture, centre_of, densities, mean_log_likelihoods
+from spkrec._numerics.gmm import Densities, Mixture, centre_of, densities, mean_log_likelihoods
 from spkrec.models._classifier import SpeakerClassifier, check_same_kind
 
 # A speaker's mixture, the number of frames behind it, and the EM iterations it took.
@@ -131,6 +131,17 @@ class GMMSpeakerID(SpeakerClassifier):
         mixtures, n_frames, n_iter = zip(*(gallery[label] for label in labels), strict=True)
         self.weights_, self.means_, self.covariances_ = map(np.array, zip(*mixtures, strict=True))
         self.classes_, self.n_frames_, self.n_iter_ = map(np.array, (labels, n_frames, n_iter))
+        # Inverting full covariances takes longer than scoring a clip, so it is done once.
+        self.coefficients_: np.ndarray | None = None
+        if self.covariance_type == "full":
+            self.coefficients_ = self._densities().coefficients
+
+    def _densities(self) -> Densities:
+        mixtures = Mixture(self.weights_, self.means_, self.covariances_)
+        if self.coefficients_ is not None:
+            return Densities(self.coefficients_, centre_of(mixtures), mixtures.full)
+        dtype = np.dtype(np.float64 if self.vector_input_ else np.float32)
+        return densities(mixtures, centre_of(mixtures), dtype)
 
     def _enroll(self, X: Any, y: Any, origin: Any) -> None:
         items = check_like_training(self, X, reset=False)
@@ -144,9 +155,7 @@ class GMMSpeakerID(SpeakerClassifier):
     def score_samples(self, X: Any) -> np.ndarray:
         """Each utterance's mean frame log-likelihood, of shape (n_utterances, n_speakers)."""
         items = check_like_training(self, X, reset=False)
-        mixtures = Mixture(self.weights_, self.means_, self.covariances_)
-        prepared = densities(mixtures, centre_of(mixtures), items[0].dtype)
-        score = partial(mean_log_likelihoods, prepared=prepared)
+        score = partial(mean_log_likelihoods, prepared=self._densities())
         parts = parallel_map(score, frame_batches(items), self.n_jobs, self.verbose, "Scoring")
         return np.concatenate(list(parts))
 
