@@ -137,7 +137,7 @@ def gmms():
         )
         for tests in (X[:1], X[:40]):
             compare(
-                f"Score {len(tests)} clips on {name}",
+                f"Score {len(tests)} clip{'s' * (len(tests) > 1)} on {name}",
                 lambda model=model, tests=tests: model.score_samples(tests),
                 {
                     "GaussianMixture": lambda theirs=theirs, tests=tests: peers.score_gmms(
