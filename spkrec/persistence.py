@@ -111,7 +111,7 @@ class _Encoder:
             return {"objects": self.encode(list(array))}
         if array.dtype.kind not in "biufU":
             raise TypeError(f"Cannot save an array of type {array.dtype}.")
-        order = "F" if np.isfortran(array) else "C"
+        order = "F" if array.flags.fnc else "C"
         self.arrays.append(array.ravel(order))  # type: ignore[arg-type]
         return {"array": [len(self.arrays) - 1, array.dtype.str, array.shape, order]}
 

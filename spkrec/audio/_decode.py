@@ -144,7 +144,9 @@ def _open_media(file: BinaryIO, stack: ExitStack, remedy: str) -> Decoding:
     with explained():
         # A playlist is no recording: it must not make FFmpeg open other files or addresses.
         options = {"protocol_whitelist": "none"}
-        container = av.open(file, "r", metadata_errors="ignore", container_options=options)
+        # Before version 19, PyAV fails on tags that are not UTF-8 unless told otherwise.
+        lenient = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+        container = av.open(file, "r", container_options=options, **lenient)
     stack.enter_context(container)
     if not container.streams.audio or container.streams.audio[0].codec_context is None:
         raise ValueError(f"the file has no audio track that can be decoded. {remedy}")

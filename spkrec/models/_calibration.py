@@ -4,6 +4,8 @@ from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import check_cv
@@ -24,18 +26,28 @@ from spkrec.models._classifier import decision_from
 
 def fit_calibration(y_true: np.ndarray, y_score: np.ndarray) -> tuple[float, float]:
     """The slope and offset that minimise Cllr."""
-    from sklearn.linear_model import LogisticRegression
-
-    sides = Trials.from_labels(y_true, y_score)
     mean, deviation = y_score.mean(), y_score.std() or 1
+    targets, non_targets = (
+        (side - mean) / deviation for side in Trials.from_labels(y_true, y_score)
+    )
     # One more trial of each kind at the other's median keeps the slope finite on perfect scores.
-    scores = np.append(y_score, [np.median(side) for side in sides])
-    labels = np.append(y_true, [False, True])
-    regression = LogisticRegression(C=1e6, class_weight="balanced")
-    regression.fit(((scores - mean) / deviation)[:, None], labels)
+    sides = {
+        -1: np.append(targets, np.median(non_targets)),
+        1: np.append(non_targets, np.median(targets)),
+    }
+
+    def cost(line: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = 0.0, np.zeros(2)
+        for sign, scores in sides.items():
+            wrongness = sign * (line[0] * scores + line[1])
+            pull = sign * expit(wrongness) / len(scores)
+            value += np.logaddexp(0, wrongness).mean()
+            gradient += pull @ scores, pull.sum()
+        return value, gradient
+
     # Scores that say nothing must not turn the verifier's order round.
-    slope = max(regression.coef_.item(), 1e-6) / deviation
-    return float(slope), float(regression.intercept_.item() - slope * mean)
+    slope, offset = minimize(cost, [1, 0], jac=True, bounds=[(1e-6, None), (None, None)]).x
+    return float(slope / deviation), float(offset - slope * mean / deviation)
 
 
 class CalibratedVerifier(Wrapper):
