@@ -1,19 +1,15 @@
-"""The contract for X and y, checked here for every estimator."""
+"""The contract for X, checked here for every estimator."""
 
 import math
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
-from numbers import Integral, Real
-from types import ModuleType
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from spkrec._base.items import Frames, source_of
 
@@ -178,108 +174,6 @@ def check_vectors(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarra
     return validate_data(estimator, X, reset=reset, dtype=[np.float64, np.float32])
 
 
-def check_labels(y: Any, n_utterances: int, name: str = "y") -> np.ndarray:
-    """One speaker label per utterance."""
-    if y is None:
-        raise ValueError("This step requires y to be passed, but the target y is None.")
-    if isinstance(y, list | tuple):  # NumPy would turn a NaN among names into the name "nan"
-        y = np.array(
-            y, dtype=object if any(label != label for label in y if np.isscalar(label)) else None
-        )
-    labels = column_or_1d(np.asarray(y), warn=True)
-    if len(labels) != n_utterances:
-        raise ValueError(
-            f"X has {n_utterances} utterances but {name} has {len(labels)} labels. "
-            "Give one label per utterance, not per frame or per speaker."
-        )
-    if labels.dtype == object:
-        labels = _plain_labels(labels, name)
-    if labels.dtype.kind not in "Uib":
-        if labels.dtype.kind == "f" and not np.isfinite(labels).all():
-            raise ValueError(f"Input {name} contains NaN or infinity. Label every utterance.")
-        check_classification_targets(labels)
-    return labels
-
-
-def _plain_labels(labels: np.ndarray, name: str) -> np.ndarray:
-    kind = str if isinstance(labels[0], str) else Real
-    for index, label in enumerate(labels):
-        if not isinstance(label, kind) or label != label:
-            raise ValueError(
-                f"Unknown label type: {name}[{index}] is {label!r}. Label every utterance, all "
-                "with strings or all with integers."
-            )
-    return np.array(labels.tolist())
-
-
-def group_by_label(items: Sequence, labels: np.ndarray) -> dict[Any, list]:
-    """The items of each label, in sorted label order."""
-    groups: dict[Any, list] = {label: [] for label in np.unique(labels).tolist()}
-    for item, label in zip(items, labels.tolist(), strict=True):
-        groups[label].append(item)
-    return groups
-
-
-def has_label(wanted: Any, labels: np.ndarray) -> np.ndarray:
-    """Which labels are `wanted`: one label, or a collection of them."""
-    if isinstance(wanted, str) or not isinstance(wanted, Collection):
-        wanted = [wanted]
-    names = {name for name in wanted if isinstance(name, str | Real | np.generic)}
-    if labels.dtype != bool:  # or a mask would pass for the labels 0 and 1
-        names = {name for name in names if not isinstance(name, bool | np.bool_)}
-    return np.array([label in names for label in labels.tolist()], dtype=bool)
-
-
-def find_impostors(background: Any, labels: np.ndarray) -> np.ndarray:
-    """Which labels are impostors only: the background, which must occur, or the lower of two."""
-    if background is None:
-        return (labels != 1) if is_two_class(np.unique(labels)) else np.zeros(len(labels), bool)
-    found = has_label(background, labels)
-    if not found.any():
-        raise ValueError(
-            f"No background label occurs in y, whose labels include "
-            f"{np.unique(labels)[:3].tolist()}. Add the impostors' recordings to X and their "
-            "labels to y, and pass those labels, not recordings or a mask, as background=."
-        )
-    return found
-
-
-def check_option(name: str, value: Any, options: Sequence) -> None:
-    if not any(value == option for option in options):
-        raise ValueError(f"{name} must be one of {list(options)}, got {value!r}.")
-
-
-def check_count(name: str, value: Any, least: int = 1) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")
-
-
-def check_between(
-    name: str, value: Any, low: float = 0, high: float = np.inf, *, inclusive: bool = False
-) -> None:
-    if not isinstance(value, Real) or not (
-        low < float(value) < high or (inclusive and value in (low, high))
-    ):
-        interval = f"[{low:g}, {high:g}]" if inclusive else f"({low:g}, {high:g})"
-        raise ValueError(f"{name} must be a number in {interval}, got {value!r}.")
-
-
-def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
-    """Import an optional dependency, or name the extra that brings it."""
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise ImportError(
-            f"{purpose} needs {module.partition('.')[0]}. Install spkrec's {extra!r} extra: "
-            f'pip install ".[{extra}]" in the spkrec folder.'
-        ) from error
-
-
-def draw_seed(random_state: Any) -> int:
-    """One integer that seeds every part of a fit, so that no part depends on another's draws."""
-    return int(check_random_state(random_state).randint(2**31 - 1))
-
-
 def check_like_training(estimator: Any, X: Any, *, reset: bool) -> list[np.ndarray]:
     """Utterances for a step that gives one result each, so must not take frames for vectors."""
     if not reset:
@@ -290,23 +184,3 @@ def check_like_training(estimator: Any, X: Any, *, reset: bool) -> list[np.ndarr
     if reset:
         estimator.vector_input_ = are_vectors
     return items
-
-
-def is_two_class(classes: np.ndarray) -> bool:
-    """Whether the sorted labels say impostor and target: 0 and 1, -1 and 1, or booleans."""
-    return classes.tolist() in ([0, 1], [-1, 1])
-
-
-def labels_for(X: Any, y: Any, name: str = "y") -> np.ndarray:
-    """One label per utterance of X, from as many, or from one for all."""
-    count = len(as_items(X))
-    return check_labels([y] * count if np.ndim(y) == 0 else y, count, name)
-
-
-def background_items(items: Sequence, y: Any, background: Any) -> list:
-    """The items that a shared step learns from: the background's, or else all."""
-    if background is None:
-        return list(items)
-    labels = check_labels(y, len(items))
-    chosen = find_impostors(background, labels)
-    return [item for item, keep in zip(items, chosen, strict=True) if keep]

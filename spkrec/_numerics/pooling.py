@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from sklearn.utils.extmath import svd_flip
 
 from spkrec._base.parallel import frame_batches
 
@@ -89,3 +90,20 @@ def require_distinct_means(items: Sequence[np.ndarray], step: str) -> None:
 def unit_length(vectors: np.ndarray) -> np.ndarray:
     norms = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     return vectors / np.where(norms > 0, norms, 1)
+
+
+def principal_axes(items: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean, the variances in falling order, and the axes as rows."""
+    n_frames, n_features = sum(map(len, items)), items[0].shape[1]
+    if n_frames < 2:
+        raise ValueError("PCA needs at least two frames, got 1 sample.")
+    if n_frames < n_features:  # as for supervectors, whose covariance matrix would be huge
+        rows = np.concatenate(items, dtype=np.float64)
+        mean = rows.mean(axis=0)
+        _, singular_values, axes = np.linalg.svd(rows - mean, full_matrices=False)
+        variances = singular_values**2 / (n_frames - 1)
+    else:
+        mean, covariance = pooled_moments(items, full=True)
+        eigenvalues, eigenvectors = np.linalg.eigh(covariance * n_frames / (n_frames - 1))
+        variances, axes = np.maximum(eigenvalues[::-1], 0), eigenvectors.T[::-1]
+    return mean, variances, svd_flip(None, axes.copy(), u_based_decision=False)[1]

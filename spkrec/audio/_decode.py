@@ -9,7 +9,8 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 import soundfile
 
-from spkrec._base.validation import import_extra, is_stream
+from spkrec._base.parameters import import_extra
+from spkrec._base.validation import is_stream
 from spkrec.audio import _amrwb
 from spkrec.audio._limits import MAX_SECONDS
 

@@ -9,7 +9,8 @@ import numpy as np
 import soxr
 
 from spkrec._base.items import Audio, AudioFile
-from spkrec._base.validation import check_count, is_pair, is_stream
+from spkrec._base.parameters import check_count
+from spkrec._base.validation import is_pair, is_stream
 from spkrec.audio._decode import BLOCK_SAMPLES, Decoding, open_recording
 from spkrec.audio._limits import MAX_CHANNELS, check_channels, check_duration, check_sample_rate
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from spkrec._base.items import Audio
-from spkrec._base.validation import check_between, check_option
+from spkrec._base.parameters import check_between, check_option
 from spkrec.audio import _amrwb
 from spkrec.channel._channel import Channel, Effect, through_pcm
 

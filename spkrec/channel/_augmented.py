@@ -8,15 +8,10 @@ from sklearn.base import clone
 from sklearn.model_selection import check_cv
 from sklearn.utils import Tags
 
-from spkrec._base.composition import (
-    Wrapper,
-    check_origin,
-    fit_with_origin,
-    is_search,
-    splits_with_copies,
-)
+from spkrec._base.composition import Wrapper, is_search
 from spkrec._base.items import audio_like
-from spkrec._base.validation import check_labels, has_label
+from spkrec._base.labels import check_labels, has_label
+from spkrec._base.splitting import check_origin, fit_with_origin, splits_with_copies
 from spkrec.audio._batch import map_recordings, reader_for
 from spkrec.audio._load import load_audio
 

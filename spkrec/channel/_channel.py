@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from spkrec._base.items import Audio, audio_like
+from spkrec._base.items import Audio, audio_like, source_of
+from spkrec._base.parameters import check_between, draw_seed
 from spkrec._base.transformers import RaggedTransformer
-from spkrec._base.validation import check_between, check_recordings, draw_seed
+from spkrec._base.validation import check_recordings
 from spkrec.audio._batch import map_recordings, read_recording
 
 Effect = Callable[[Audio, np.random.Generator], np.ndarray]
@@ -59,3 +60,13 @@ class Channel(RaggedTransformer):
             return audio_like(item, samples, audio.sample_rate)
 
         return map_recordings(degrade, X, self.n_jobs, self.verbose, type(self).__name__)
+
+
+def read_setting(name: str, recording: Any, rate: int, bare_rate: int | None) -> np.ndarray:
+    try:
+        samples = read_recording(recording, rate, bare_rate).samples
+        if len(samples) == 0:
+            raise ValueError("it has no samples.")
+    except ValueError as error:
+        raise ValueError(f"cannot use the {name} {source_of(recording) or ''}: {error}") from error
+    return samples

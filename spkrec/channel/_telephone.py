@@ -6,7 +6,7 @@ import numpy as np
 import soundfile
 
 from spkrec._base.items import Audio
-from spkrec._base.validation import check_option
+from spkrec._base.parameters import check_option
 from spkrec.channel._channel import Channel, Effect, through_pcm
 from spkrec.channel._filtering import shape_spectrum
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from spkrec._base.items import Audio
-from spkrec._base.validation import check_between, check_count, draw_seed
+from spkrec._base.parameters import check_between, check_count, draw_seed
 from spkrec.datasets._corpus import corpus
 
 # Typical formant frequencies of six vowels, and the formants' bandwidths, in Hz.

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from spkrec._base.validation import check_count, check_like_training, draw_seed
+from spkrec._base.parameters import check_count, draw_seed
+from spkrec._base.validation import check_like_training
 from spkrec._numerics.factor_analysis import component_grams, fit_total_variability, ivector_system
 from spkrec._numerics.gmm import Mixture, centre_of, centred_statistics, densities
 from spkrec.embedding._ubm import UBMEmbedder, given_or_trained

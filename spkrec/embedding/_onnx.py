@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 
 from spkrec._base.parallel import parallel_map
-from spkrec._base.validation import blame, check_frames, import_extra
+from spkrec._base.parameters import import_extra
+from spkrec._base.validation import blame, check_frames
 
 
 @lru_cache(maxsize=4)

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from spkrec._base.validation import check_between, check_like_training
+from spkrec._base.parameters import check_between
+from spkrec._base.validation import check_like_training
 from spkrec._numerics.gmm import Densities, Mixture, centre_of, densities, map_offsets
 from spkrec.embedding._ubm import UBMEmbedder, given_or_trained
 

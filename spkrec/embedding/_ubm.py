@@ -6,15 +6,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from spkrec._base.labels import background_items
 from spkrec._base.parallel import frame_batches, parallel_map
-from spkrec._base.validation import (
-    background_items,
-    check_between,
-    check_count,
-    check_like_training,
-    check_utterances,
-    draw_seed,
-)
+from spkrec._base.parameters import check_between, check_count, draw_seed
+from spkrec._base.validation import check_like_training, check_utterances
 from spkrec._numerics.em import fit_mixture
 from spkrec._numerics.gmm import Mixture
 

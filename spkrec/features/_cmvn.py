@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from spkrec._base.items import frames_like
+from spkrec._base.parameters import check_between
 from spkrec._base.transformers import RaggedTransformer
-from spkrec._base.validation import check_between, check_frames
+from spkrec._base.validation import check_frames
 
 _BLOCK_FRAMES = 1024
 _ONES = np.ones(_BLOCK_FRAMES, dtype=np.float32)

@@ -6,8 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from spkrec._base.items import make_frames
+from spkrec._base.parameters import check_between, check_option
 from spkrec._base.transformers import RaggedTransformer
-from spkrec._base.validation import check_between, check_option, check_recordings
+from spkrec._base.validation import check_recordings
 from spkrec.audio._batch import common_rate, map_recordings, read_recording
 from spkrec.audio._limits import check_sample_rate
 from spkrec.features._framing import Framing, frame_log_energy

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from spkrec._base.validation import check_count
+from spkrec._base.parameters import check_count
 from spkrec.features._extractor import Analysis, Extractor, check_band, check_filters
 from spkrec.features._framing import Bands, Framing, band_energies
 

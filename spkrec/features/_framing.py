@@ -8,7 +8,7 @@ import numpy as np
 from scipy.fft import rfft
 from scipy.linalg.blas import sger
 
-from spkrec._base.validation import check_between
+from spkrec._base.parameters import check_between
 
 _BLOCK_VALUES = 3 * 2**15
 _TILE_BANDS = 16

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spkrec._base.validation import check_count
+from spkrec._base.parameters import check_count
 from spkrec.features._extractor import Analysis, Extractor
 from spkrec.features._framing import Framing, windowed_blocks
 

@@ -6,7 +6,7 @@ import numpy as np
 import python_speech_features
 from scipy.fft import dct
 
-from spkrec._base.validation import check_between, check_count
+from spkrec._base.parameters import check_between, check_count
 from spkrec.features._extractor import Analysis, Extractor, check_band, check_filters
 from spkrec.features._framing import Bands, Framing, band_energies
 

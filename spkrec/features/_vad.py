@@ -6,14 +6,9 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from spkrec._base.items import Audio, Frames, audio_like, frames_like, log_energy_of
+from spkrec._base.parameters import check_between
 from spkrec._base.transformers import RaggedTransformer
-from spkrec._base.validation import (
-    as_items,
-    blame,
-    check_between,
-    check_frames,
-    is_recording,
-)
+from spkrec._base.validation import as_items, blame, check_frames, is_recording
 from spkrec.audio._batch import map_recordings, read_recording
 from spkrec.features._framing import Framing, frame_log_energy
 

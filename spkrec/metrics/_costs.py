@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import entr
 
-from spkrec._base.validation import check_between
+from spkrec._base.parameters import check_between
 from spkrec.metrics._trials import Trials
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from spkrec._base.validation import check_between, check_count, check_labels, draw_seed
+from spkrec._base.labels import check_labels
+from spkrec._base.parameters import check_between, check_count, draw_seed
 from spkrec.metrics._trials import Trials
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from spkrec._base.validation import import_extra
+from spkrec._base.parameters import import_extra
 
 AS_TYPED = {"parse_math": False, "usetex": False}
 _IN_LEGEND = "spkrec"

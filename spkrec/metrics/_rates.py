@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from spkrec._base.validation import check_option
+from spkrec._base.parameters import check_option
 from spkrec.metrics._trials import Trials, crossing
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from spkrec._base.composition import final_step
-from spkrec._base.validation import check_labels, has_label, is_two_class
+from spkrec._base.labels import check_labels, has_label, is_two_class
 from spkrec.metrics._costs import min_dcf
 from spkrec.metrics._rates import correct_identification_ratio, equal_error_rate
 

@@ -9,8 +9,10 @@ from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
 
 from spkrec._base.items import frames_like
+from spkrec._base.labels import check_labels
 from spkrec._base.parallel import parallel_map
-from spkrec._base.validation import as_items, check_count, check_labels
+from spkrec._base.parameters import check_count
+from spkrec._base.validation import as_items
 from spkrec.metrics._plotting import AS_TYPED, add_to_legend, axes_or_new
 from spkrec.metrics._scorers import cir_scorer
 from spkrec.reduction._rfe import RankedSelector

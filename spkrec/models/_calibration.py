@@ -10,15 +10,10 @@ from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import check_cv
 
-from spkrec._base.composition import (
-    Wrapper,
-    check_origin,
-    final_step,
-    fit_with_origin,
-    splits_with_copies,
-    take,
-)
-from spkrec._base.validation import check_count, check_labels, group_by_label, has_label
+from spkrec._base.composition import Wrapper, final_step
+from spkrec._base.labels import check_labels, group_by_label, has_label
+from spkrec._base.parameters import check_count
+from spkrec._base.splitting import check_origin, fit_with_origin, splits_with_copies, take
 from spkrec.metrics import verification_trials
 from spkrec.metrics._trials import Trials
 from spkrec.models._classifier import decision_from

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from spkrec._base.validation import check_between
+from spkrec._base.parameters import check_between
 from spkrec.metrics import cir_scorer, neg_eer_scorer
 from spkrec.models._threshold import strictest_threshold
 

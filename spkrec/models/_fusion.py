@@ -8,17 +8,10 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch
 
-from spkrec._base.composition import (
-    Wrapper,
-    check_origin,
-    classifier_input,
-    final_step,
-    fit_with_origin,
-    layers,
-    on_model_scale,
-    take,
-)
-from spkrec._base.validation import as_items, check_labels, holds_vectors, is_recording
+from spkrec._base.composition import Wrapper, classifier_input, final_step, layers, on_model_scale
+from spkrec._base.labels import check_labels
+from spkrec._base.splitting import check_origin, fit_with_origin, take
+from spkrec._base.validation import as_items, holds_vectors, is_recording
 from spkrec.audio._batch import map_recordings, reader_for
 from spkrec.models._classifier import Verifier
 from spkrec.models._gallery import enroll_into

@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from spkrec._base.composition import Wrapper, final_step, layers, through_front_end
-from spkrec._base.validation import labels_for
+from spkrec._base.labels import labels_for
 from spkrec.models._classifier import SpeakerClassifier, speaker_indices
 
 

@@ -7,16 +7,10 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 
+from spkrec._base.labels import check_labels, group_by_label
 from spkrec._base.parallel import frame_batches, parallel_map
-from spkrec._base.validation import (
-    check_between,
-    check_count,
-    check_labels,
-    check_like_training,
-    check_option,
-    draw_seed,
-    group_by_label,
-)
+from spkrec._base.parameters import check_between, check_count, check_option, draw_seed
+from spkrec._base.validation import check_like_training
 from spkrec._numerics.em import fit_mixture
 from spkrec._numerics.gmm import Densities, Mixture, centre_of, densities, mean_log_likelihoods
 from spkrec.models._classifier import SpeakerClassifier, check_same_kind

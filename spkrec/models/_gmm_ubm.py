@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from spkrec._base.parallel import parallel_map
-from spkrec._base.validation import check_between, check_count
+from spkrec._base.parameters import check_between, check_count
 from spkrec._numerics.gmm import Mixture, centre_of, densities, map_offsets, top_component_scorer
 from spkrec.embedding._ubm import given_or_trained
 from spkrec.models._verifier import Items, Model, ModelVerifier

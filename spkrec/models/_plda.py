@@ -5,11 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from spkrec._base.validation import check_count
+from spkrec._base.parameters import check_count
 from spkrec._numerics.factor_analysis import diagonalise, fit_two_covariances
-from spkrec._numerics.pooling import require_distinct_means, unit_length, utterance_means
+from spkrec._numerics.pooling import (
+    principal_axes,
+    require_distinct_means,
+    unit_length,
+    utterance_means,
+)
 from spkrec.models._verifier import Items, Model, ModelVerifier
-from spkrec.reduction._pca import principal_axes
 
 
 class PLDAVerifier(ModelVerifier):

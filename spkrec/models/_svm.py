@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from spkrec._base.parallel import batches, parallel_map
-from spkrec._base.validation import check_between, check_count, check_option, draw_seed
+from spkrec._base.parameters import check_between, check_count, check_option, draw_seed
 from spkrec._numerics.kernel_svm import (
     KEPT_VALUES,
     NystroemSolver,

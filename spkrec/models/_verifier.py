@@ -6,17 +6,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from spkrec._base.composition import check_origin
+from spkrec._base.labels import check_labels, find_impostors, group_by_label, has_label
 from spkrec._base.parallel import frame_batches, parallel_map
-from spkrec._base.validation import (
-    check_count,
-    check_labels,
-    check_like_training,
-    check_option,
-    find_impostors,
-    group_by_label,
-    has_label,
-)
+from spkrec._base.parameters import check_count, check_option
+from spkrec._base.splitting import check_origin
+from spkrec._base.validation import check_like_training
 from spkrec.models import _normalization as norm
 from spkrec.models._classifier import Verifier, check_same_kind
 from spkrec.models._threshold import (

@@ -7,8 +7,9 @@ from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from spkrec._base.labels import check_labels
 from spkrec._base.transformers import RowTransformer
-from spkrec._base.validation import check_labels, check_utterances
+from spkrec._base.validation import check_utterances
 from spkrec._numerics.pooling import require_distinct_means
 
 # By name, because importing them all would slow down `import spkrec`.

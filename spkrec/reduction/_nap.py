@@ -7,16 +7,11 @@ from scipy.linalg import eigh
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import Tags
 
-from spkrec._base.composition import check_origin
+from spkrec._base.labels import check_labels, find_impostors, group_by_label
+from spkrec._base.parameters import check_between, check_count
+from spkrec._base.splitting import check_origin
 from spkrec._base.transformers import RowTransformer
-from spkrec._base.validation import (
-    check_between,
-    check_count,
-    check_labels,
-    check_vectors,
-    find_impostors,
-    group_by_label,
-)
+from spkrec._base.validation import check_vectors
 from spkrec._numerics.pooling import unit_length
 
 

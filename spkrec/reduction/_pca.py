@@ -5,35 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
-from sklearn.utils.extmath import svd_flip
 
+from spkrec._base.labels import check_labels, group_by_label
+from spkrec._base.parameters import check_between, check_count, check_option
 from spkrec._base.transformers import RowTransformer
-from spkrec._base.validation import (
-    check_between,
-    check_count,
-    check_labels,
-    check_option,
-    check_utterances,
-    group_by_label,
-)
-from spkrec._numerics.pooling import pooled_moments, require_distinct_means
-
-
-def principal_axes(items: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean, the variances in falling order, and the axes as rows."""
-    n_frames, n_features = sum(map(len, items)), items[0].shape[1]
-    if n_frames < 2:
-        raise ValueError("PCA needs at least two frames, got 1 sample.")
-    if n_frames < n_features:  # as for supervectors, whose covariance matrix would be huge
-        rows = np.concatenate(items, dtype=np.float64)
-        mean = rows.mean(axis=0)
-        _, singular_values, axes = np.linalg.svd(rows - mean, full_matrices=False)
-        variances = singular_values**2 / (n_frames - 1)
-    else:
-        mean, covariance = pooled_moments(items, full=True)
-        eigenvalues, eigenvectors = np.linalg.eigh(covariance * n_frames / (n_frames - 1))
-        variances, axes = np.maximum(eigenvalues[::-1], 0), eigenvectors.T[::-1]
-    return mean, variances, svd_flip(None, axes.copy(), u_based_decision=False)[1]
+from spkrec._base.validation import check_utterances
+from spkrec._numerics.pooling import pooled_moments, principal_axes, require_distinct_means
 
 
 class PCAReducer(ClassNamePrefixFeaturesOutMixin, RowTransformer):

@@ -7,17 +7,11 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from spkrec._base.composition import check_origin
+from spkrec._base.labels import check_labels, group_by_label
+from spkrec._base.parameters import check_between, check_count, check_option, draw_seed
+from spkrec._base.splitting import check_origin
 from spkrec._base.transformers import RowTransformer
-from spkrec._base.validation import (
-    check_between,
-    check_count,
-    check_labels,
-    check_option,
-    check_utterances,
-    draw_seed,
-    group_by_label,
-)
+from spkrec._base.validation import check_utterances
 from spkrec._numerics.elimination import Criterion, LinearCriterion, RBFCriterion, rank_features
 from spkrec._numerics.pooling import pooled_moments, require_distinct_means, sample_frames
 

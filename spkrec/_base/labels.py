@@ -1,0 +1,97 @@
+"""The contract for y: speaker labels, and which of them are impostors."""
+
+from collections.abc import Collection, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from spkrec._base.validation import as_items
+
+
+def check_labels(y: Any, n_utterances: int, name: str = "y") -> np.ndarray:
+    """One speaker label per utterance."""
+    if y is None:
+        raise ValueError("This step requires y to be passed, but the target y is None.")
+    if isinstance(y, list | tuple):  # NumPy would turn a NaN among names into the name "nan"
+        y = np.array(
+            y, dtype=object if any(label != label for label in y if np.isscalar(label)) else None
+        )
+    labels = column_or_1d(np.asarray(y), warn=True)
+    if len(labels) != n_utterances:
+        raise ValueError(
+            f"X has {n_utterances} utterances but {name} has {len(labels)} labels. "
+            "Give one label per utterance, not per frame or per speaker."
+        )
+    if labels.dtype == object:
+        labels = _plain_labels(labels, name)
+    if labels.dtype.kind not in "Uib":
+        if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+            raise ValueError(f"Input {name} contains NaN or infinity. Label every utterance.")
+        check_classification_targets(labels)
+    return labels
+
+
+def _plain_labels(labels: np.ndarray, name: str) -> np.ndarray:
+    kind = str if isinstance(labels[0], str) else Real
+    for index, label in enumerate(labels):
+        if not isinstance(label, kind) or label != label:
+            raise ValueError(
+                f"Unknown label type: {name}[{index}] is {label!r}. Label every utterance, all "
+                "with strings or all with integers."
+            )
+    return np.array(labels.tolist())
+
+
+def group_by_label(items: Sequence, labels: np.ndarray) -> dict[Any, list]:
+    """The items of each label, in sorted label order."""
+    groups: dict[Any, list] = {label: [] for label in np.unique(labels).tolist()}
+    for item, label in zip(items, labels.tolist(), strict=True):
+        groups[label].append(item)
+    return groups
+
+
+def has_label(wanted: Any, labels: np.ndarray) -> np.ndarray:
+    """Which labels are `wanted`: one label, or a collection of them."""
+    if isinstance(wanted, str) or not isinstance(wanted, Collection):
+        wanted = [wanted]
+    names = {name for name in wanted if isinstance(name, str | Real | np.generic)}
+    if labels.dtype != bool:  # or a mask would pass for the labels 0 and 1
+        names = {name for name in names if not isinstance(name, bool | np.bool_)}
+    return np.array([label in names for label in labels.tolist()], dtype=bool)
+
+
+def find_impostors(background: Any, labels: np.ndarray) -> np.ndarray:
+    """Which labels are impostors only: the background, which must occur, or the lower of two."""
+    if background is None:
+        return (labels != 1) if is_two_class(np.unique(labels)) else np.zeros(len(labels), bool)
+    found = has_label(background, labels)
+    if not found.any():
+        raise ValueError(
+            f"No background label occurs in y, whose labels include "
+            f"{np.unique(labels)[:3].tolist()}. Add the impostors' recordings to X and their "
+            "labels to y, and pass those labels, not recordings or a mask, as background=."
+        )
+    return found
+
+
+def is_two_class(classes: np.ndarray) -> bool:
+    """Whether the sorted labels say impostor and target: 0 and 1, -1 and 1, or booleans."""
+    return classes.tolist() in ([0, 1], [-1, 1])
+
+
+def labels_for(X: Any, y: Any, name: str = "y") -> np.ndarray:
+    """One label per utterance of X, from as many, or from one for all."""
+    count = len(as_items(X))
+    return check_labels([y] * count if np.ndim(y) == 0 else y, count, name)
+
+
+def background_items(items: Sequence, y: Any, background: Any) -> list:
+    """The items that a shared step learns from: the background's, or else all."""
+    if background is None:
+        return list(items)
+    labels = check_labels(y, len(items))
+    chosen = find_impostors(background, labels)
+    return [item for item, keep in zip(items, chosen, strict=True) if keep]
