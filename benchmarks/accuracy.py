@@ -1,6 +1,7 @@
 """Error rates and decisions on the development corpora."""
 
 import copy
+import itertools
 from functools import cache
 
 import numpy as np
@@ -15,6 +16,8 @@ from harness import (
     with_background,
 )
 from sklearn.base import clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
@@ -56,10 +59,8 @@ def fitted(model, corpus, speakers=None, others=slice(None)):
 
 def describe(scores, y, classes, intervals=False):
     best = classes[scores.argmax(axis=1)]
-    eer, cir = (
-        f"{100 * equal_error_rate(y[:, None] == classes, scores):.2f}",
-        f"{100 * np.mean(best == y):.1f}",
-    )
+    eer = f"{100 * equal_error_rate(y[:, None] == classes, scores):.2f}"
+    cir = f"{100 * np.mean(best == y):.1f}"
     if intervals:
         eer += " ({:.1f} to {:.1f})".format(*100 * np.array(eer_interval(y, scores, classes)))
         cir += " ({:.1f} to {:.1f})".format(*100 * np.array(cir_interval(y, best)))
@@ -211,49 +212,67 @@ def decisions():
                 for corpus, enrolled in galleries.items()
             ]
             print_row(name + suffix, *(f"{100 * rate:.1f}" for rate in np.ravel(rates)))
-    # Small galleries: the mean over ten of each size. Everyone else is a stranger.
-    for others, described in ((slice(None), ""), (slice(110), ", 110 background clips")):
-        start = fitted(
-            recipes.recognizer(background(), n_jobs=2),
-            "chapters",
-            arrays("chapters", "enrol")[1][:1],
-            others,
-        )
-        for size in (1, 3):
-            rates = [
-                np.mean(
-                    [
-                        decide(small_gallery(start, corpus, size, seed), corpus)
-                        for seed in range(10)
-                    ],
-                    axis=0,
-                )
-                for corpus in galleries
-            ]
-            print_row(
-                f"recipes.recognizer, {size} enrolled{described}",
-                *(f"{100 * rate:.1f}" for rate in np.ravel(rates)),
-            )
 
 
-def small_gallery(start, corpus, size, seed):
+def gallery(corpus, size, seed):
     X, y = arrays(corpus, "enrol")
-    speakers = np.random.default_rng(seed).choice(
-        np.setdiff1d(y, start.classes_), size, replace=False
-    )
-    rows = np.flatnonzero(np.isin(y, speakers))
-    model = spkrec.enroll(copy.deepcopy(start), [X[i] for i in rows], y[rows])
-    return spkrec.remove_speaker(model, start.classes_[0])
+    rows = np.flatnonzero(np.isin(y, np.random.default_rng(seed).permutation(np.unique(y))[:size]))
+    return [X[i] for i in rows], y[rows]
+
+
+def accepted(model, corpus):
+    """The shares of strangers' claims and of true ones that reach the threshold."""
+    X, y = arrays(corpus, "test")
+    passes = model.score_samples(X) >= final_step(model).threshold_
+    return passes[~np.isin(y, model.classes_)].mean(), passes[y[:, None] == model.classes_].mean()
+
+
+def small_gallery_row(name, fit, sizes, n_galleries):
+    """Everyone who is not in the gallery is a stranger."""
+    cells = []
+    for size, corpus in itertools.product(sizes, TASKS[:2]):
+        models = (fit(*gallery(corpus, size, seed)) for seed in range(n_galleries))
+        rates = np.mean([accepted(model, corpus) for model in models], axis=0)
+        cells.append("{:.1f} / {:.1f}".format(*100 * rates))
+    print_row(name, *cells)
+
+
+def small_gallery_header(title, sizes):
+    columns = [f"{size} enrolled, {corpus}" for size in sizes for corpus in TASKS[:2]]
+    print_header(f"{title}: false / true accepts in percent", ["System", *columns])
+
+
+def few_enrolled():
+    small_gallery_header("With a background", (1, 3))
+    X = arrays("chapters", "strangers")[0][:2]
+    for name, model in verifiers(background()).items():
+        start = model.fit(*with_background(X, ["stand-in"] * 2, arrays("background")))
+
+        def fit(X, y, start=start):  # equals a new fit, and spares the work on the background
+            return spkrec.remove_speaker(spkrec.enroll(copy.deepcopy(start), X, y), "stand-in")
+
+        small_gallery_row(name, fit, (1, 3), 20)
+
+
+def learned_front_ends():
+    small_gallery_header("Without a background", (7, 12))
+    front = [spkrec.MFCCExtractor(), spkrec.EnergyVAD(), spkrec.CMVN()]
+    cosine, ivectors = spkrec.CosineVerifier(), spkrec.IVectorEmbedder(50)
+    lda = spkrec.Framewise(LinearDiscriminantAnalysis())
+    systems = {
+        "recipes.recognizer": recipes.recognizer(),
+        "Supervectors, CosineVerifier": make_pipeline(*front, spkrec.SupervectorEmbedder(), cosine),
+        "i-vectors, CosineVerifier": make_pipeline(*front, ivectors, cosine),
+        "i-vectors, LDA, PLDAVerifier": make_pipeline(*front, ivectors, lda, spkrec.PLDAVerifier()),
+    }
+    for name, model in systems.items():
+        small_gallery_row(name, lambda X, y, model=model: clone(model).fit(X, y), (7, 12), 8)
 
 
 def calibration():
-    from sklearn.frozen import FrozenEstimator
-
     print_header("Calibration of the recognizer on chapters", ["Scores", "Cllr", "minCllr"])
-    model, (X, y) = (
-        fitted(recipes.recognizer(background(), n_jobs=2), "chapters"),
-        tests("chapters"),
-    )
+    model = fitted(recipes.recognizer(background(), n_jobs=2), "chapters")
+    X, y = tests("chapters")
     held_out = np.isin(y, np.unique(y)[::2])
     parts = [([X[i] for i in np.flatnonzero(rows)], y[rows]) for rows in (held_out, ~held_out)]
     systems = {
@@ -270,7 +289,15 @@ def calibration():
         print_row(name, f"{cllr(*trials):.3f}", f"{min_cllr(*trials):.3f}")
 
 
-JOBS = [against_resemblyzer, ablation, other_systems, decisions, calibration]
+JOBS = [
+    against_resemblyzer,
+    ablation,
+    other_systems,
+    decisions,
+    few_enrolled,
+    learned_front_ends,
+    calibration,
+]
 
 
 def header():

@@ -132,14 +132,11 @@ def select_on_coded_copies():
     def merit(columns):
         # Leaving columns out of a diagonal Gaussian needs no retraining.
         part = copy.copy(model)
-        part.means_, part.covariances_ = (
-            model.means_[..., columns],
-            model.covariances_[..., columns],
-        )
+        part.means_ = model.means_[..., columns]
+        part.covariances_ = model.covariances_[..., columns]
         part.n_features_in_ = len(columns)
-        return log_softmax(5 * part.score_samples(pick(coded, columns=columns)), axis=1)[
-            is_speaker
-        ].mean()
+        scores = part.score_samples(pick(coded, columns=columns))
+        return log_softmax(5 * scores, axis=1)[is_speaker].mean()
 
     kept = np.arange(len(names))
     for _ in tqdm(range(8), "Selecting on coded copies"):

@@ -76,7 +76,7 @@ def future_work():
         systems = [
             make_pipeline(CMVN(), PCAReducer(n), svm),
             make_pipeline(CMVN(), PCAReducer(n, whiten=True), svm),
-            make_pipeline(PCAReducer(n, order="fisher"), CMVN(), svm),
+            make_pipeline(PCAReducer(n, order_by="fisher"), CMVN(), svm),
             make_pipeline(CMVN(), ica, svm),
         ]
         folds = KFold(2, shuffle=True, random_state=0)

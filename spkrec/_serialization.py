@@ -129,6 +129,7 @@ class Encoder:
                 "and some of scikit-learn's. Replace that step, or use joblib.dump, whose files "
                 "run code when loaded."
             )
+        getattr(value, "threshold_", None)  # worked out now, and not by everyone who loads it
         parameters, state = None, vars(value)
         if name.startswith(_REBUILT_FROM_PARAMETERS):
             parameters = value.get_params(deep=False)

@@ -143,6 +143,7 @@ def recognizer(
             fmax=-600,  # codecs and resamplers invent or cut the very top
             log_energy=False,
             lifter=0,
+            # Zero-padded, so that the narrowest bands are resolved.
             n_fft=None if sample_rate and sample_rate > 32_000 else 512,
             sample_rate=sample_rate,
             frame_length=frame_length,

@@ -61,7 +61,7 @@ ON_RECORDINGS = [
 ON_FRAMES_ONLY = [EnergyVAD(), CMVN(), CMVN(window=0.5), ONNXEmbedder("network.onnx")]
 ON_FRAMES_AND_VECTORS = [
     PCAReducer(1),
-    PCAReducer(1, order="fisher", whiten=True),
+    PCAReducer(1, order_by="fisher", whiten=True),
     SVMRFESelector(1),
     SVMRFESelector(1, kernel="rbf", step=4),
     Framewise(PCA(1)),

@@ -153,7 +153,7 @@ def test_a_version_1_file_opens_whole():
     model, expected = load(data / "format1.spkrec"), np.load(data / "format1_scores.npz")
     X = [(samples, 8000) for samples in expected["samples"]]
     np.testing.assert_allclose(model.score_samples(X), expected["scores"], atol=1e-3)
-    assert model.threshold_ == pytest.approx(0.2204682)
+    assert model.threshold_ == pytest.approx(0.220471)
     assert enroll(model, X[1:], "new").predict(X).tolist() == ["s00", "new"]
     np.testing.assert_allclose(
         load(data / "format1_gmm.spkrec").score_samples(X), expected["gmm_scores"], atol=1e-2

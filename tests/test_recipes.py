@@ -1,3 +1,4 @@
+import copy
 import subprocess
 import sys
 
@@ -61,6 +62,23 @@ class TestRecognizerOnRealSpeech:
         assert np.mean(model.score_samples(strangers) >= model.estimator_.threshold_) <= 0.02
         assert np.mean(identify(model, strangers, unknown="") != "") <= 0.03
         assert verify(model, *speech("chapters/test")).mean() >= 0.85
+
+    def test_one_speaker_whose_room_the_background_lacks(self, model, speech):
+        (X, y), (X_test, y_test) = speech("sentences/enrol"), speech("sentences/test")
+        speakers, alone = np.unique(y)[::9], copy.deepcopy(model)
+        for speaker in alone.classes_[1:]:
+            remove_speaker(alone, speaker)
+        # A speaker's scores do not depend on the gallery, so one pass gives everyone's.
+        everyone = enroll(copy.deepcopy(alone), X[np.isin(y, speakers)], y[np.isin(y, speakers)])
+        scores = everyone.score_samples(X_test)[:, everyone.classes_.searchsorted(speakers)]
+        thresholds = []
+        for speaker in speakers:
+            previous = alone.classes_[0]
+            remove_speaker(enroll(alone, X[y == speaker], speaker), previous)
+            thresholds.append(alone.threshold_)
+        accepted, is_own = scores >= thresholds, y_test[:, None] == speakers
+        assert accepted[~is_own].mean() <= 0.02
+        assert accepted[is_own].mean() >= 0.9
 
 
 def test_a_gallery_from_phone_browser_and_studio_files(speech, encode_media):

@@ -55,10 +55,12 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return None if threshold is None else float(on_model_scale(self, threshold))
 
     def set_params(self, **params: Any) -> Self:
-        """Set parameters. A threshold also reaches the fitted estimator, as in a Pipeline."""
+        """Set parameters. Those of the threshold also reach the fitted estimator."""
         super().set_params(**params)
         for name, value in params.items():
-            if name.endswith("__threshold") and hasattr(self, "estimator_"):
+            if name.endswith(("__threshold", "__false_accept_rate")) and hasattr(
+                self, "estimator_"
+            ):
                 self.estimator_.set_params(**{name.removeprefix("estimator__"): value})
         return self
 

@@ -16,9 +16,8 @@ def check_labels(y: Any, n_utterances: int, name: str = "y") -> np.ndarray:
     if y is None:
         raise ValueError("This step requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple):  # NumPy would turn a NaN among names into the name "nan"
-        y = np.array(
-            y, dtype=object if any(label != label for label in y if np.isscalar(label)) else None
-        )
+        has_nan = any(label != label for label in y if np.isscalar(label))
+        y = np.array(y, dtype=object if has_nan else None)
     labels = column_or_1d(np.asarray(y), warn=True)
     if len(labels) != n_utterances:
         raise ValueError(

@@ -48,7 +48,7 @@ def splits_with_copies(splits: Any, origin: np.ndarray) -> list[tuple[np.ndarray
     ]
 
 
-def take(X: Any, indices: np.ndarray) -> Any:
+def take(X: Any, indices: Any) -> Any:
     """The utterances of X at the given positions."""
     if hasattr(X, "iloc"):
         return X.iloc[indices]

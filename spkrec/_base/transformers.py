@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from spkrec._base.history import VoiceLearner
 from spkrec._base.items import frames_like
 from spkrec._base.validation import check_frames, check_vectors, holds_vectors
 
@@ -35,14 +36,8 @@ class _Unwrapped:
         return self.fit(X, y, **fit_params).transform(X)
 
 
-class RaggedTransformer(_Unwrapped, TransformerMixin, BaseEstimator):
-    """A step that works unfitted, and gives a list with one item per utterance."""
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The names of the output columns, which are those of the input."""
-        if input_features is None:
-            input_features = [f"x{i}" for i in range(getattr(self, "n_features_in_", 0))]
-        return np.asarray(input_features, dtype=object)
+class StatelessTransformer(TransformerMixin, BaseEstimator):
+    """A step on recordings or frames that has nothing to learn, and so works unfitted."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -52,6 +47,16 @@ class RaggedTransformer(_Unwrapped, TransformerMixin, BaseEstimator):
         return tags
 
 
+class RaggedTransformer(_Unwrapped, StatelessTransformer):
+    """A stateless step that gives a list with one item per utterance."""
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the output columns, which are those of the input."""
+        if input_features is None:
+            input_features = [f"x{i}" for i in range(getattr(self, "n_features_in_", 0))]
+        return np.asarray(input_features, dtype=object)
+
+
 class _VectorOutput(TransformerMixin):
     """The route that `set_output` does wrap."""
 
@@ -59,8 +64,13 @@ class _VectorOutput(TransformerMixin):
         return self._map_rows(check_vectors(self, X, reset=False))
 
 
-class RowTransformer(_Unwrapped, _VectorOutput, BaseEstimator):
+class RowTransformer(VoiceLearner, _Unwrapped, _VectorOutput, BaseEstimator):
     """A fitted step that maps each frame, or each vector, by itself."""
+
+    vector_input_: bool
+
+    def _learns_voices(self) -> bool:
+        return self.vector_input_
 
     def _map_rows(self, rows: np.ndarray) -> np.ndarray:
         raise NotImplementedError

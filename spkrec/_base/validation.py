@@ -5,20 +5,13 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from spkrec._base.items import Frames, source_of
-
-
-class Utterances(NamedTuple):
-    """Checked input: a matrix per utterance, and whether X was one 2-D array of vectors."""
-
-    items: list[np.ndarray]
-    are_vectors: bool
 
 
 def is_pair(item: Any) -> bool:
@@ -106,22 +99,28 @@ def holds_vectors(X: Any) -> bool:
     return not (is_recording(first) or np.ndim(first) == 2)
 
 
-def check_frames(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[np.ndarray]:
-    """One finite float32 matrix per utterance, all of the width that the estimator knows."""
+def frame_matrices(X: Any, step: str, width: int | None = None) -> list[np.ndarray]:
+    """One finite float32 matrix per utterance, all of one width."""
     items = as_items(X)
     if getattr(X, "ndim", None) == 2 and not is_recording(items[0]):
         raise ValueError(
-            f"{type(estimator).__name__} takes a matrix of frames per utterance, but X is one "
-            "matrix. Wrap it in a list if that is a single utterance. If its rows are "
-            "embeddings, put this step before the embedder."
+            f"{step} takes a matrix of frames per utterance, but X is one matrix. Wrap it in a "
+            "list if that is a single utterance. If its rows are embeddings, put this step "
+            "before the embedder."
         )
-    width = None if reset else getattr(estimator, "n_features_in_", None)
     for index, item in enumerate(items):
         with blame(item, index):
-            items[index] = _check_matrix(item, width, type(estimator).__name__)
+            items[index] = _check_matrix(item, width, step)
         width = items[index].shape[1]
+    return items
+
+
+def check_frames(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[np.ndarray]:
+    """`frame_matrices` of the width that the estimator knows, or learns here."""
+    width = None if reset else getattr(estimator, "n_features_in_", None)
+    items = frame_matrices(X, type(estimator).__name__, width)
     if reset:
-        estimator.n_features_in_ = width
+        estimator.n_features_in_ = items[0].shape[1]
         vars(estimator).pop("feature_names_in_", None)
     return items
 
@@ -146,11 +145,24 @@ def _check_matrix(item: Any, width: int | None, step: str) -> np.ndarray:
     return item if isinstance(item, Frames) and item.dtype == values.dtype else values
 
 
-def check_utterances(estimator: BaseEstimator, X: Any, *, reset: bool) -> Utterances:
-    """Frames, or vectors taken as utterances of one frame."""
-    if not holds_vectors(X):
-        return Utterances(check_frames(estimator, X, reset=reset), False)
-    return Utterances(list(check_vectors(estimator, X, reset=reset)[:, None]), True)
+def check_utterances(estimator: BaseEstimator, X: Any) -> list[np.ndarray]:
+    """Training input: frames, or vectors taken as utterances of one frame."""
+    estimator.vector_input_ = holds_vectors(X)
+    return _utterances(estimator, X, reset=True)
+
+
+def check_like_training(estimator: Any, X: Any) -> list[np.ndarray]:
+    """Later input of a step with one result per utterance, which must not take frames for rows."""
+    check_is_fitted(estimator)
+    if not estimator.vector_input_:
+        return check_frames(estimator, X, reset=False)
+    return _utterances(estimator, X, reset=False)
+
+
+def _utterances(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[np.ndarray]:
+    if holds_vectors(X):
+        return list(check_vectors(estimator, X, reset=reset)[:, None])
+    return check_frames(estimator, X, reset=reset)
 
 
 def check_vectors(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
@@ -172,15 +184,3 @@ def check_vectors(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarra
     if isinstance(X, list | tuple) and all(isinstance(row, np.ndarray) for row in X):
         X = np.array(X)  # keeps float32, which a list would lose
     return validate_data(estimator, X, reset=reset, dtype=[np.float64, np.float32])
-
-
-def check_like_training(estimator: Any, X: Any, *, reset: bool) -> list[np.ndarray]:
-    """Utterances for a step that gives one result each, so must not take frames for vectors."""
-    if not reset:
-        check_is_fitted(estimator)
-        if not estimator.vector_input_ and holds_vectors(X):
-            return check_frames(estimator, X, reset=False)
-    items, are_vectors = check_utterances(estimator, X, reset=reset)
-    if reset:
-        estimator.vector_input_ = are_vectors
-    return items

@@ -69,10 +69,8 @@ class LinearCriterion:
         stride = max(len(self._frames) // _HESSIAN_FRAMES, 1)
         sample, owners = np.ascontiguousarray(self._frames[::stride]), self._owners[::stride]
         hessians = []
-        for svm, (w, rows) in enumerate(
-            zip(self.weights.astype(sample.dtype), self._rows, strict=True)
-        ):
-            own = self._frames[rows]
+        for svm, w in enumerate(self.weights.astype(sample.dtype)):
+            own = self._frames[self._rows[svm]]
             own, others = own[own @ w < 1], sample[(sample @ w > -1) & (owners != svm)]
             hessians.append(own.T @ own + stride * (others.T @ others))
         scaled = 2 * self._C * np.array(hessians, dtype=np.float64)
@@ -124,7 +122,8 @@ class RBFCriterion:
         kernel = Kernel("rbf", 1 / self._frames.shape[1])
         speakers = [Speaker([self._frames[rows]], rows) for rows in self._rows]
         solver = NystroemSolver(kernel, self._landmarks, self._frames, self._C)
-        self._weights = solver(speakers, self._weights)
+        # The sample of frames moves the ranking far more than this tolerance does.
+        self._weights = solver(speakers, self._weights, tol=0.03)
         products = self._weights[:, :-1].T @ self._weights[:, :-1]
 
         def squared_norm(landmarks: np.ndarray) -> float:

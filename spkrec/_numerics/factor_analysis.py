@@ -37,10 +37,8 @@ def fit_two_covariances(speakers: Sequence[np.ndarray]) -> tuple[np.ndarray, np.
         residuals = means - points
         within = (counts * residuals).T @ residuals
         within += scatter + (back * (counts * uncertainty).sum(axis=0)) @ back.T
-        between, within = (
-            (between + prior) / (len(means) + d),
-            (within + prior) / (counts.sum() + d),
-        )
+        between = (between + prior) / (len(means) + d)
+        within = (within + prior) / (counts.sum() + d)
     return between, within
 
 

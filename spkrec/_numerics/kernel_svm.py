@@ -1,11 +1,13 @@
 """Kernel SVMs, one per speaker, against a shared pool of impostor frames."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
+from sklearn import config_context
 
 from spkrec._numerics.kernels import Kernel, KernelMap
 from spkrec._numerics.linear_svm import Problem, balanced_costs, solve
@@ -20,6 +22,17 @@ _BLOCK_FRAMES = 256
 class Speaker(NamedTuple):
     items: Sequence[np.ndarray]
     own_rows: slice  # this speaker's frames in the pool, which are no impostors
+
+
+@dataclass
+class _Recomputed:
+    """Blocks of kernel rows that are computed anew on every pass."""
+
+    rows: Callable[[np.ndarray], np.ndarray]
+    items: Sequence[np.ndarray]
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return map(self.rows, frame_blocks(self.items, _BLOCK_FRAMES))
 
 
 class NystroemSolver:
@@ -51,13 +64,8 @@ class NystroemSolver:
         return rows
 
     def _positives(self, items: Sequence[np.ndarray], n_frames: int) -> Iterable[np.ndarray]:
-        solver = self
-
-        class Recomputed:
-            def __iter__(self) -> Iterator[np.ndarray]:
-                return map(solver._rows, frame_blocks(items, _BLOCK_FRAMES))
-
-        return Recomputed() if n_frames * self.map.n_points > KEPT_VALUES else list(Recomputed())
+        blocks = _Recomputed(self._rows, items)
+        return blocks if n_frames * self.map.n_points > KEPT_VALUES else list(blocks)
 
     def __call__(
         self, speakers: Sequence[Speaker], start: np.ndarray | None = None, tol: float = 1e-3
@@ -96,8 +104,7 @@ def solve_exact(
     The pool's kernel matrix is computed once. Each speaker fills in the rows and columns after
     it, and what is left over there is padding of weight zero.
     """
-    from sklearn import config_context
-    from sklearn.svm import SVC
+    from sklearn.svm import SVC  # slow to import
 
     n_pool = len(pool)
     size = n_pool + max(sum(map(len, speaker.items)) for speaker in speakers)
@@ -117,11 +124,10 @@ def solve_exact(
         costs = balanced_costs(C, np.array(len(frames)), used[:n_pool].sum())
         # LIBSVM drops rows of weight zero, and then misreads a precomputed kernel.
         weights = np.where(used, np.where(is_own, *costs), 1e-300)
+        # Shrinking saves kernel values, which cost nothing here, and scatters the reads.
+        svm = SVC(kernel="precomputed", shrinking=False)
         with config_context(assume_finite=True):
-            # Shrinking saves kernel values, which cost nothing here, and scatters the reads.
-            svm = SVC(kernel="precomputed", shrinking=False).fit(
-                gram, is_own, sample_weight=weights
-            )
+            svm.fit(gram, is_own, sample_weight=weights)
         coefficients = np.zeros(size)
         coefficients[svm.support_] = svm.dual_coef_[0]
         coefficients *= used

@@ -1,5 +1,6 @@
 """Reading the recordings of X, for the estimators that take them."""
 
+import os
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -8,7 +9,14 @@ from typing import Any
 from spkrec._base.composition import bare_sample_rate
 from spkrec._base.items import Audio, audio_like
 from spkrec._base.parallel import parallel_map
-from spkrec._base.validation import blame, check_recordings, describe, is_recording
+from spkrec._base.validation import (
+    as_items,
+    blame,
+    check_recordings,
+    describe,
+    holds_vectors,
+    is_recording,
+)
 from spkrec.audio._limits import check_sample_rate
 from spkrec.audio._load import load, open_source
 
@@ -75,3 +83,10 @@ def reader_for(model: Any) -> Callable[[Any], Audio]:
     """Reads recordings at their own rate, and bare arrays at the rate that `model` states."""
     stated_rate = cache(lambda: bare_sample_rate(model))
     return lambda item: read_recording(item, None, None if is_recording(item) else stated_rate())
+
+
+def decoded(model: Any, X: Any) -> Any:
+    """X with its files read, for a caller that goes over it more than once."""
+    if holds_vectors(X) or not any(isinstance(item, str | os.PathLike) for item in as_items(X)):
+        return X
+    return map_recordings(reader_for(model), X)

@@ -99,9 +99,8 @@ class AMRWBCodec(Channel):
             padding = _DELAY_SAMPLES + -(len(pcm) + _DELAY_SAMPLES) % _amrwb.FRAME_SAMPLES
             mode = _amrwb.BITRATES.index(self.bitrate)
             packets = _amrwb.encode(np.pad(pcm, (0, padding)), mode, self.dtx)
-            for i in np.flatnonzero(
-                lost_frames(len(packets), self.frame_loss, self.burst_length, rng)
-            ):
+            lost = lost_frames(len(packets), self.frame_loss, self.burst_length, rng)
+            for i in np.flatnonzero(lost):
                 packets[i] = _amrwb.LOST_PACKET
             return _amrwb.decode(packets)[_DELAY_SAMPLES : _DELAY_SAMPLES + len(pcm)]
 

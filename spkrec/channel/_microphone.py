@@ -6,9 +6,11 @@ import numpy as np
 from scipy import fft
 
 from spkrec._base.items import Audio
-from spkrec._base.parameters import check_between, check_count
+from spkrec._base.parameters import check_between
 from spkrec.channel._channel import Channel, Effect, check_range
 from spkrec.channel._filtering import shape_spectrum
+
+_N_GAINS = 30
 
 
 class RandomEqualizer(Channel):
@@ -19,9 +21,7 @@ class RandomEqualizer(Channel):
     Parameters
     ----------
     spread : float, default=5
-        The standard deviation of the gains, in dB.
-    n_bands : int, default=30
-        Independent gains, evenly spaced in mel.
+        The standard deviation, in dB, of 30 independent gains that are evenly spaced in mel.
     bandwidth : float or (low, high), default=1.0
         The share of the band that a low-pass filter lets through. From a pair, each recording
         draws its own.
@@ -45,7 +45,6 @@ class RandomEqualizer(Channel):
         self,
         spread: float = 5,
         *,
-        n_bands: int = 30,
         bandwidth: float | tuple[float, float] = 1.0,
         low_cut: float | tuple[float, float] = 0,
         sample_rate: int | None = None,
@@ -54,7 +53,6 @@ class RandomEqualizer(Channel):
         verbose: int = 0,
     ) -> None:
         self.spread = spread
-        self.n_bands = n_bands
         self.bandwidth = bandwidth
         self.low_cut = low_cut
         self.sample_rate = sample_rate
@@ -64,7 +62,6 @@ class RandomEqualizer(Channel):
 
     def _effect(self) -> Effect:
         check_between("spread", self.spread, inclusive=True)
-        check_count("n_bands", self.n_bands)
         bandwidth_range = check_range("bandwidth", self.bandwidth, low=0)
         check_between("bandwidth", bandwidth_range[1], 0, 1, inclusive=True)
         low_cut_range = check_range("low_cut", self.low_cut)
@@ -73,8 +70,8 @@ class RandomEqualizer(Channel):
             share = np.linspace(0, 1, 1 + fft.next_fast_len(audio.sample_rate // 32))
             frequencies = share * audio.sample_rate / 2
             mel = np.log1p(frequencies / 700)
-            knots = np.linspace(0, mel[-1], self.n_bands)
-            gains = 10 ** (np.interp(mel, knots, rng.normal(0, self.spread, self.n_bands)) / 20)
+            knots = np.linspace(0, mel[-1], _N_GAINS)
+            gains = 10 ** (np.interp(mel, knots, rng.normal(0, self.spread, _N_GAINS)) / 20)
             if (edge := rng.uniform(*bandwidth_range)) < 1:
                 gains /= np.sqrt(1 + (share / edge) ** 40)
             gains /= np.sqrt(1 + (rng.uniform(*low_cut_range) / (frequencies + 1)) ** 4)

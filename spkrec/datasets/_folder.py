@@ -11,10 +11,13 @@ from spkrec.datasets._corpus import corpus
 
 # Recordings are read by content and may have any extension, so it is the rest that is listed.
 _NOT_AUDIO = re.compile(
-    r"^(\.|~\$|__MACOSX$|(readme|licen[cs]e)$|Icon\r$)|\.(txt|text|trans|lab|phn|wrd|textgrid|eaf|ctm|stm"
-    r"|rttm|srt|vtt|cue|csv|tsv|jsonl?|xml|ya?ml|md|html?|pdf|docx?|xlsx?|rtf|log|ini|db|jpe?g|png"
-    r"|m3u8?|md5|np[yz]|py|zip)$",
-    re.IGNORECASE,
+    r"""
+    ^(\.|~\$) | ^(__MACOSX|Icon\r|readme|licen[cs]e)$                        # hidden, or notes
+    | \.(txt|text|trans|lab|phn|wrd|textgrid|eaf|ctm|stm|rttm|srt|vtt|cue)$  # transcripts
+    | \.(csv|tsv|jsonl?|xml|ya?ml|log|ini|db|m3u8?|md5|np[yz]|py|zip)$       # data
+    | \.(md|html?|pdf|docx?|xlsx?|rtf|jpe?g|png)$                            # documents
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 _CORPUS_ONE_LEVEL_DOWN = re.compile(r"id\d{5}/[\w-]{11}/[^/]+|(\d+)/(\d+)/\1-\2-[^/]+")
 

@@ -82,10 +82,8 @@ def load_kaldi(
                 "there instead; it is decoded and resampled as needed."
             )
     speakers = _read_table(path / "utt2spk", "<utterance> <speaker>")
-    utterances, listed_in = (
-        {key: (place, [key, "0", "-1"]) for key, (place, _) in files.items()},
-        "wav.scp",
-    )
+    listed_in = "wav.scp"
+    utterances = {key: (place, [key, "0", "-1"]) for key, (place, _) in files.items()}
     if (path / "segments").exists():
         listed_in = "segments"
         utterances = _read_table(path / listed_in, "<utterance> <recording> <start> <end>")

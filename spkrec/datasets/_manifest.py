@@ -20,32 +20,28 @@ def _keyword(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip(" .").lower()
 
 
-def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """The line number and cells of each row after the header, which also shows the delimiter."""
-    for number, line in enumerate(text.split("\n", _LINES_BEFORE_HEADER)[:_LINES_BEFORE_HEADER]):
+def _find_header(path: Path, text: str) -> tuple[int, list[str], str]:
+    """The header's line number, its column names, and the delimiter that separates them."""
+    lines = text.split("\n", _LINES_BEFORE_HEADER)[:_LINES_BEFORE_HEADER]
+    for number, line in enumerate(lines, start=1):
         for delimiter in ",\t;|":
-            cells = next(
-                csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []
-            )
-            header = list(map(_keyword, cells))
+            reader = csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True)
+            header = list(map(_keyword, next(reader, [])))
             if set(header) >= _REQUIRED:
-                return _body(
-                    path, text.split("\n", number + 1)[number + 1 :], number + 1, header, delimiter
-                )
+                return number, header, delimiter
     raise ValueError(
         f"{path} has no header row with the columns 'path' and 'speaker'. It begins: "
         f"{text.lstrip()[:60]!r}"
     )
 
 
-def _body(
-    path: Path, rest: list[str], header_line: int, header: list[str], delimiter: str
-) -> Iterator[tuple[int, dict[str, str]]]:
+def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """The line number and cells of each row after the header."""
+    header_line, header, delimiter = _find_header(path, text)
     if repeated := {name for name in header if name and header.count(name) > 1}:
         raise ValueError(f"{path} has the column {repeated.pop()!r} twice. Rename one.")
-    reader = csv.reader(
-        io.StringIO("".join(rest)), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    body = io.StringIO("".join(text.split("\n", header_line)[header_line:]))
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
             cells, line = [cell.strip() for cell in row], header_line + reader.line_num

@@ -108,7 +108,7 @@ class IVectorEmbedder(UBMEmbedder):
 
     def transform(self, X: Any) -> np.ndarray:
         """i-vectors of shape (n_utterances, n_components)."""
-        items = check_like_training(self, X, reset=False)
+        items = check_like_training(self, X)
         embed = partial(_ivectors, self.ubm_, self.loadings_, component_grams(self.loadings_))
         return np.concatenate(self._map_utterances(embed, items))
 

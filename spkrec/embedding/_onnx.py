@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
 from spkrec._base.parallel import parallel_map
 from spkrec._base.parameters import import_extra
+from spkrec._base.transformers import StatelessTransformer
 from spkrec._base.validation import blame, check_frames
 
 
@@ -53,7 +53,7 @@ def _embed(embedder: "ONNXEmbedder", task: tuple[int, np.ndarray]) -> np.ndarray
     return vector.ravel()
 
 
-class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
     """Run a pretrained speaker network on each utterance. Needs the ``onnx`` extra.
 
     The network's one input has the shape (batch, n_frames, n_features). Each utterance runs
@@ -133,10 +133,3 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstima
     @property
     def _n_features_out(self) -> int:
         return getattr(self, "n_components_", None) or self._open().get_outputs()[-1].shape[-1]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.two_d_array = False
-        tags.input_tags.three_d_array = True
-        return tags

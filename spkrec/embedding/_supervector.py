@@ -83,10 +83,13 @@ class SupervectorEmbedder(UBMEmbedder):
 
     def transform(self, X: Any) -> np.ndarray:
         """Supervectors of shape (n_utterances, n_components * n_features)."""
-        items = check_like_training(self, X, reset=False)
+        items = check_like_training(self, X)
         prepared = densities(self.ubm_, centre_of(self.ubm_), items[0].dtype)
         embed = partial(_supervectors, self.ubm_, prepared, self.relevance)
         return np.concatenate(self._map_utterances(embed, items))
+
+    def _learns_voices(self) -> bool:
+        return self.ubm is None and super()._learns_voices()
 
     @property
     def _n_features_out(self) -> int:

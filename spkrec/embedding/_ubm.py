@@ -6,22 +6,21 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from spkrec._base.history import VoiceLearner
 from spkrec._base.labels import background_items
 from spkrec._base.parallel import frame_batches, parallel_map
 from spkrec._base.parameters import check_between, check_count, draw_seed
-from spkrec._base.validation import check_like_training, check_utterances
+from spkrec._base.validation import check_utterances, frame_matrices
 from spkrec._numerics.em import fit_mixture
 from spkrec._numerics.gmm import Mixture
-
-_MAX_ITER, _TOL = 15, 1e-5
 
 
 def train_ubm(
     X: Any,
     n_components: int = 256,
     *,
-    max_iter: int = _MAX_ITER,
-    tol: float = _TOL,
+    max_iter: int = 15,
+    tol: float = 1e-5,
     random_state: Any = 0,
     n_jobs: int | None = None,
     verbose: int = 0,
@@ -59,48 +58,33 @@ def train_ubm(
     >>> train_ubm(MFCCExtractor().transform(make_speakers(4, 1).data), 8).means.shape
     (8, 63)
     """
-    check_count("n_components", n_components)
+    check_count("The number of Gaussians", n_components)
     check_count("max_iter", max_iter)
     check_between("tol", tol, inclusive=True)
-    return _train(
-        check_utterances(UBMEmbedder(), X, reset=True).items,
-        n_components,
-        max_iter=max_iter,
-        tol=tol,
-        seed=draw_seed(random_state),
-        n_jobs=n_jobs,
-        verbose=verbose,
-    )
-
-
-def _train(items: list[np.ndarray], n_components: int, **settings: Any) -> Mixture:
+    items = frame_matrices(X, "train_ubm")
     if (n_frames := sum(map(len, items))) < n_components:
         raise ValueError(
             f"A background model of {n_components} Gaussians cannot be trained on {n_frames} "
             "frames. Add speech, or use fewer Gaussians."
         )
-    return fit_mixture(items, n_components, broad_start=True, **settings)[0]
+    return fit_mixture(
+        items,
+        n_components,
+        max_iter=max_iter,
+        tol=tol,
+        seed=draw_seed(random_state),
+        broad_start=True,
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )[0]
 
 
 def given_or_trained(estimator: Any, items: list[np.ndarray], n_components: int) -> Mixture:
     """The estimator's `ubm` parameter, or else a UBM trained on the items."""
     ubm = estimator.ubm
     if ubm is None:
-        check_count("The number of Gaussians", n_components)
-        seed, n_jobs, verbose = (
-            draw_seed(estimator.random_state),
-            estimator.n_jobs,
-            estimator.verbose,
-        )
-        return _train(
-            items,
-            n_components,
-            max_iter=_MAX_ITER,
-            tol=_TOL,
-            seed=seed,
-            n_jobs=n_jobs,
-            verbose=verbose,
-        )
+        shared = {name: getattr(estimator, name) for name in ("random_state", "n_jobs", "verbose")}
+        return train_ubm(items, n_components, **shared)
     if not isinstance(ubm, Mixture) or ubm.full or ubm.means.ndim != 2:
         raise ValueError("ubm must be a diagonal Mixture, from train_ubm or a fitted model's ubm_.")
     if ubm.means.shape[1] != items[0].shape[1]:
@@ -111,15 +95,18 @@ def given_or_trained(estimator: Any, items: list[np.ndarray], n_components: int)
     return ubm
 
 
-class UBMEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class UBMEmbedder(VoiceLearner, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """An embedder of the statistics that an utterance has under a UBM."""
 
     background: Any
     n_jobs: int | None
     verbose: int
 
+    def _learns_voices(self) -> bool:
+        return self.background is None
+
     def _training_items(self, X: Any, y: Any) -> list[np.ndarray]:
-        return background_items(check_like_training(self, X, reset=True), y, self.background)
+        return background_items(check_utterances(self, X), y, self.background)
 
     def _map_utterances(self, function: Callable, items: list[np.ndarray]) -> list:
         tasks = frame_batches(items)

@@ -119,10 +119,9 @@ class CMVN(RaggedTransformer):
         if self.columns is None:
             return self._normalise_all(np.asarray(item), step)
         columns, result = np.atleast_1d(self.columns), np.array(item)
-        if columns.dtype.kind != "i" or not all(
-            -item.shape[1] <= c < item.shape[1] for c in columns
-        ):
-            raise ValueError(f"columns must be indices below {item.shape[1]}, got {self.columns}.")
+        width = item.shape[1]
+        if columns.dtype.kind != "i" or not all(-width <= c < width for c in columns):
+            raise ValueError(f"columns must be indices below {width}, got {self.columns}.")
         result[:, columns] = self._normalise_all(result[:, columns], step)
         return result
 

@@ -27,9 +27,8 @@ def is_speech(audio: Audio, min_speech: float) -> bool:
         return False
     frequencies = np.fft.rfftfreq(framing.n_fft, 1 / audio.sample_rate)
     band = (frequencies >= _SPEECH_BAND[0]) & (frequencies <= _SPEECH_BAND[1])
-    energy = band_energies(audio.samples, framing, Bands(band[None], framing.n_fft), preemphasis=0)[
-        :, 0
-    ]
+    bands = Bands(band[None], framing.n_fft)
+    energy = band_energies(audio.samples, framing, bands, preemphasis=0).ravel()
     # A tone outside the band leaks into it at a level that wavers; this floor hides that.
     floor = 1e-4 * framing.length * framing.n_fft * float(audio.samples.var()) + 1e-30
     return is_speech_contour(np.log(energy + floor), framing.step_seconds, min_speech)

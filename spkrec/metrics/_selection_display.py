@@ -12,10 +12,11 @@ from spkrec._base.items import frames_like
 from spkrec._base.labels import check_labels
 from spkrec._base.parallel import parallel_map
 from spkrec._base.parameters import check_count
+from spkrec._base.splitting import take
 from spkrec._base.validation import as_items
 from spkrec.metrics._plotting import AS_TYPED, add_to_legend, axes_or_new
 from spkrec.metrics._scorers import cir_scorer
-from spkrec.reduction._rfe import RankedSelector
+from spkrec.reduction import SVMRFESelector
 
 _MOST_NAMES = 70
 
@@ -100,18 +101,17 @@ class SelectionCurveDisplay:
         scikit-learn.
         """
         steps = [step for _, step in getattr(estimator, "steps", [])]
-        at = next(
-            (i for i, step in enumerate(steps[:-1]) if isinstance(step, RankedSelector)), None
-        )
-        if at is None:
+        selects = [isinstance(step, SVMRFESelector) for step in steps[:-1]]
+        if not any(selects):
             raise ValueError("Pass a Pipeline with an SVMRFESelector before its classifier.")
+        at = selects.index(True)
         items = as_items(X)
         labels = check_labels(y, len(items))
         scores, rankings = [], []
         for train, test in check_cv(cv, labels, classifier=True).split(items, labels, groups):
             front = clone(Pipeline([*estimator.steps[:at], ("end", "passthrough")]))
-            seen = front.fit_transform([items[i] for i in train], labels[train]), labels[train]
-            unseen = [items[i] for i in test]
+            seen = front.fit_transform(take(items, train), labels[train]), labels[train]
+            unseen = take(items, test)
             held_out = front[:-1].transform(unseen) if at else unseen, labels[test]
             selector = clone(steps[at]).fit(*seen)
             width = selector.n_features_in_
@@ -137,9 +137,8 @@ class SelectionCurveDisplay:
         ax = axes_or_new(ax, figsize=(9, 4.5))
         is_first = not ax.lines
         percent = 100 * np.asarray(self.scores)
-        (self.line_,) = ax.plot(
-            self.n_features, percent.mean(axis=1), **{"marker": ".", **line_options}
-        )
+        line_options.setdefault("marker", ".")
+        (self.line_,) = ax.plot(self.n_features, percent.mean(axis=1), **line_options)
         spread = percent.min(axis=1), percent.max(axis=1)
         ax.fill_between(self.n_features, *spread, color=self.line_.get_color(), alpha=0.15, lw=0)
         ax.set(xlabel="Number of selected features", ylabel="CIR (%)")

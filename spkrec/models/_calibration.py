@@ -17,6 +17,7 @@ from spkrec._base.splitting import check_origin, fit_with_origin, splits_with_co
 from spkrec.metrics import verification_trials
 from spkrec.metrics._trials import Trials
 from spkrec.models._classifier import decision_from
+from spkrec.models._trials import without_threshold
 
 
 def fit_calibration(y_true: np.ndarray, y_score: np.ndarray) -> tuple[float, float]:
@@ -102,16 +103,11 @@ class CalibratedVerifier(Wrapper):
             fitted = fit_with_origin(clone(self.estimator), X, y, origin)
             labels = check_labels(y, len(np.asarray(y)))
             origin = check_origin(origin, len(labels))
-            trials = [
-                verification_trials(
-                    fit_with_origin(
-                        clone(self.estimator), take(X, train), labels[train], origin[train]
-                    ),
-                    take(X, test),
-                    labels[test],
-                )
-                for train, test in self._splits(fitted, labels, groups, origin)
-            ]
+            trials = []
+            for train, test in self._splits(fitted, labels, groups, origin):
+                fold = without_threshold(self.estimator)
+                fit_with_origin(fold, take(X, train), labels[train], origin[train])
+                trials.append(verification_trials(fold, take(X, test), labels[test]))
         self.slope_, self.offset_ = fit_calibration(*map(np.concatenate, zip(*trials, strict=True)))
         self.estimator_ = fitted
         return self

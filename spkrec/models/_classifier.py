@@ -1,5 +1,6 @@
 """The interfaces of classifiers and verifiers, all derived from the speakers' scores."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from spkrec._base.parameters import check_between
 from spkrec.metrics import cir_scorer, neg_eer_scorer
-from spkrec.models._threshold import strictest_threshold
+from spkrec.models._threshold import Trials, is_enough, strictest_threshold
 
 
 def decision_from(scores: np.ndarray) -> np.ndarray:
@@ -74,13 +75,22 @@ class SpeakerClassifier(ClassifierMixin, BaseEstimator):
 
 
 class Verifier(SpeakerClassifier):
-    """A classifier that also accepts or rejects, by a threshold learned from impostor trials."""
+    """A classifier that also accepts or rejects, by a threshold learned from impostor trials.
+
+    Trials among the enrolled alone wait until the threshold is needed, which in a search is never.
+    """
 
     false_accept_rate: float
     threshold: float | None
     speakers_: np.ndarray
-    trials_: dict[str, dict[str, Any]] | None
+    impostor_labels_: np.ndarray
+    refit_trials_: Trials | None
+    n_refitted_steps_: int
     fallback_threshold_: Any
+    _pools_frames = False
+
+    def _run_trials(self) -> Trials:
+        raise NotImplementedError
 
     def _speaker_scores(self, X: Any) -> np.ndarray:
         """Scores of shape (n_utterances, n_speakers)."""
@@ -99,18 +109,49 @@ class Verifier(SpeakerClassifier):
         if self.threshold is not None:
             check_between("threshold", self.threshold, -np.inf, inclusive=True)
 
-    def _set_thresholds(self) -> None:
-        self.threshold_ = self.identify_threshold_ = self.threshold
-        if self.trials_ is not None:
-            rate = self.false_accept_rate
-            self.threshold_ = strictest_threshold(self.trials_, rate)
-            # A stranger gets one try at every enrolled speaker.
-            self.identify_threshold_ = strictest_threshold(self.trials_, rate / len(self.speakers_))
+    @cached_property
+    def trials_(self) -> Trials:
+        return self._run_trials()
+
+    def _forget_trials(self) -> None:
+        self.__dict__.pop("trials_", None)
+        self.thresholds_by_rate_: dict[float, tuple[float | None, float | None]] = {}
+
+    def _thresholds(self) -> tuple[float | None, float | None]:
+        check_is_fitted(self)
+        self._check_decision_parameters()
+        if self.threshold is not None:
+            return self.threshold, self.threshold
+        if self.false_accept_rate not in self.thresholds_by_rate_:
+            self.thresholds_by_rate_[self.false_accept_rate] = self._learn_thresholds()
+        return self.thresholds_by_rate_[self.false_accept_rate]
+
+    def _learn_thresholds(self) -> tuple[float | None, float | None]:
+        rate, n_speakers = self.false_accept_rate, len(self.speakers_)
+        held_out = self.trials_.get("held_out", {"scores": (), "n_pairs": 0})
+        enough = is_enough(len(held_out["scores"]), held_out["n_pairs"], rate)
+        if not enough or self.refit_trials_ is None:
+            return None, None
+        sources = [trials for trials in (self.trials_, self.refit_trials_) if trials]
+
+        def threshold(per_try: float) -> float:
+            return max(strictest_threshold(trials, per_try, n_speakers) for trials in sources)
+
+        # To be identified as anyone, a stranger gets one try at every enrolled speaker.
+        return threshold(rate), threshold(rate / n_speakers)
+
+    @property
+    def threshold_(self) -> float | None:
+        """The least score that `verify` accepts; None if there were too few impostors."""
+        return self._thresholds()[0]
+
+    @property
+    def identify_threshold_(self) -> float | None:
+        """The least score that `identify` gives a name; None if there were too few impostors."""
+        return self._thresholds()[1]
 
     def _accept_threshold(self, *, best_of_all: bool = False) -> float:
-        check_is_fitted(self)
-        learned = self.identify_threshold_ if best_of_all else self.threshold_
-        threshold = learned if self.threshold is None else self.threshold
+        threshold = self.identify_threshold_ if best_of_all else self.threshold_
         if threshold is None:
             raise ValueError(
                 f"There were too few impostors to learn a threshold for false_accept_rate="
@@ -130,7 +171,7 @@ class Verifier(SpeakerClassifier):
         scores = self._speaker_scores(X)
         if len(self.classes_) == len(self.speakers_):
             return scores
-        undecided = self.threshold is None and self.fallback_threshold_ is not None
+        undecided = self.threshold_ is None and self.fallback_threshold_ is not None
         boundary = self.fallback_threshold_ if undecided else self._accept_threshold()
         return np.where(self.classes_ == self.speakers_[0], scores, 2 * boundary - scores)
 

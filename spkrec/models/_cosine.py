@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from spkrec._numerics.pooling import require_distinct_means, unit_length, utterance_means
-from spkrec.models._verifier import Items, Model, ModelVerifier
+from spkrec.models._verifier import Model, ModelVerifier
+from spkrec.models._voices import Items
 
 
 class CosineVerifier(ModelVerifier):
@@ -36,6 +37,8 @@ class CosineVerifier(ModelVerifier):
     >>> CosineVerifier().fit([[2, 0], [0, 1]], ["ann", "bob"]).score_samples([[3, 4]])
     array([[0.6, 0.8]])
     """
+
+    _pools_frames = True
 
     def __init__(
         self,

@@ -9,13 +9,15 @@ from spkrec._base.items import log_energy_of
 from spkrec._base.labels import labels_for
 from spkrec._base.parameters import check_between
 from spkrec._base.validation import as_items, is_recording
-from spkrec.audio._batch import map_recordings, reader_for
+from spkrec.audio._batch import decoded, map_recordings, reader_for
 from spkrec.features._extractor import Extractor
 from spkrec.features._speech import is_speech, is_speech_contour
 from spkrec.models._classifier import Verifier, speaker_indices
+from spkrec.models._front_end import accept_threshold
 from spkrec.models._gallery import fitted_classifier
 
 MIN_SPEECH = 0.75
+_MOST_FILES_HELD = 512
 
 
 def fitted_verifier(model: Any) -> Verifier:
@@ -48,12 +50,16 @@ def _holds_speech(model: Any, X: Any, min_speech: float) -> np.ndarray:
     )
 
 
+def _read_once(model: Any, X: Any) -> Any:
+    """Scoring and the speech check both read X. More files than this are not held in memory."""
+    return decoded(model, X) if len(as_items(X)) <= _MOST_FILES_HELD else X
+
+
 def named(speakers: np.ndarray, known: np.ndarray, unknown: Any) -> np.ndarray:
-    if np.asarray(unknown).dtype.kind != speakers.dtype.kind:
-        speakers = speakers.astype(object)
-    return np.where(
-        known, speakers, np.array(unknown, None if speakers.dtype != object else object)
-    )
+    """The speakers where they are known, else `unknown`, with neither cast to the other's type."""
+    if np.asarray(unknown).dtype.kind == speakers.dtype.kind:
+        return np.where(known, speakers, unknown)
+    return np.where(known, speakers.astype(object), np.array(unknown, dtype=object))
 
 
 def verify(model: Any, X: Any, claimed: Any, *, min_speech: float = MIN_SPEECH) -> np.ndarray:
@@ -86,7 +92,7 @@ def verify(model: Any, X: Any, claimed: Any, *, min_speech: float = MIN_SPEECH) 
     """
     verifier = fitted_verifier(model)
     speakers = speaker_indices(verifier.speakers_, labels_for(X, claimed, "claimed"))
-    threshold = verifier._accept_threshold()
+    threshold, X = accept_threshold(model), _read_once(model, X)
     scores = verifier._trial_scores(classifier_input(model, X), speakers, np.arange(len(speakers)))
     return (scores >= threshold) & _holds_speech(model, X, min_speech)
 
@@ -121,7 +127,7 @@ def identify(
     ['s00', None]
     """
     verifier = fitted_verifier(model)
-    threshold = verifier._accept_threshold(best_of_all=True)
+    threshold, X = accept_threshold(model, best_of_all=True), _read_once(model, X)
     scores = verifier._speaker_scores(classifier_input(model, X))
     known = (scores.max(axis=1) >= threshold) & _holds_speech(model, X, min_speech)
     return named(verifier.speakers_[scores.argmax(axis=1)], known, unknown)

@@ -1,6 +1,6 @@
 """Adding up the scores of several verifiers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,14 +8,16 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Bunch
 
-from spkrec._base.composition import Wrapper, classifier_input, final_step, layers, on_model_scale
+from spkrec._base.composition import Wrapper, classifier_input, final_step, on_model_scale
+from spkrec._base.history import history_of, without_history
 from spkrec._base.labels import check_labels
-from spkrec._base.splitting import check_origin, fit_with_origin, take
-from spkrec._base.validation import as_items, holds_vectors, is_recording
-from spkrec.audio._batch import map_recordings, reader_for
+from spkrec._base.splitting import check_origin, fit_with_origin
+from spkrec.audio._batch import decoded
 from spkrec.models._classifier import Verifier
+from spkrec.models._front_end import steps_to_refit
 from spkrec.models._gallery import enroll_into
-from spkrec.models._threshold import N_FOLDS
+from spkrec.models._threshold import Trials
+from spkrec.models._trials import refit_trials
 
 
 def _verifier_in(member: Any) -> Verifier:
@@ -36,7 +38,8 @@ class FusedVerifier(Verifier):
 
     X is whatever the members take. Their scores should share a scale: give each of them
     ``normalization="s"``, or wrap each in `CalibratedVerifier`. The threshold is learned on the
-    fused scores. A member's parameters are named ``<name>__<parameter>``.
+    fused scores, with members refitted whole where an earlier step has learned the voices. A
+    member's parameters are named ``<name>__<parameter>``.
 
     Parameters
     ----------
@@ -137,77 +140,54 @@ class FusedVerifier(Verifier):
         shared = {"false_accept_rate": self.false_accept_rate, "threshold": self.threshold}
         if self.background is not None:
             shared["background"] = self.background
-        X = self._decoded(X)
-        for member in members:
-            _verifier_in(member).set_params(**shared)
-            fit_with_origin(member, X, y, origin)
-        if len({tuple(final_step(member).background_) for member in members}) > 1:
+        X = decoded(self, X)
+        with without_history():
+            for member in members:
+                _verifier_in(member).set_params(**shared)
+                fit_with_origin(member, X, y, origin)
+        verifiers = list(map(final_step, members))
+        if len({tuple(verifier.background_) for verifier in verifiers}) > 1:
             raise ValueError("The members have different backgrounds. Set background= here.")
         self.estimators_, self.weights_ = members, weights / weights.sum()
-        self.refit_trials_ = None
-        first = final_step(members[0])
-        if (
-            first.trials_
-            and not len(first.impostor_labels_)
-            and any(len(layers(m)) > 1 for m in members)
-        ):
-            self.refit_trials_ = self._refit_trials(
-                X, check_labels(y, len(X)), check_origin(origin, len(X))
-            )
+        self.background_ = verifiers[0].background_
+        self.impostor_labels_ = verifiers[0].impostor_labels_
+
+        history = history_of(X)
+        self.refit_trials_, self.n_refitted_steps_ = {}, len(history.steps)
+        nested = any(verifier.refit_trials_ != {} for verifier in verifiers)
+        if history.steps or nested or any(map(steps_to_refit, members)):
+            labels = check_labels(y, len(np.asarray(y)))
+            origin = check_origin(origin, len(labels))
+            self.refit_trials_ = refit_trials(self, history, labels, origin)
         self._gather()
         return self
 
-    def _refit_trials(self, X: Any, labels: np.ndarray, origin: np.ndarray) -> dict[str, Any]:
-        """Impostor trials for which the front ends are refitted too.
-
-        Without a background they have learned from every speaker, so the members' own trials
-        make strangers look more distant than they are.
-        """
-        speakers, scores, n_pairs = np.unique(labels), [], 0
-        for fold in range(N_FOLDS if len(speakers) < 30 else 1):
-            unseen = np.isin(labels, speakers[fold::N_FOLDS])
-            seen, probes = np.flatnonzero(~unseen), np.unique(origin[unseen])
-            fusion = (
-                clone(self).set_params(threshold=0).fit(take(X, seen), labels[seen], origin[seen])
-            )
-            scores.append(fusion._speaker_scores(take(X, probes)).ravel())
-            n_pairs += len(fusion.speakers_) * len(speakers[fold::N_FOLDS])
-        return {"scores": np.concatenate(scores), "n_pairs": n_pairs}
-
-    def _decoded(self, X: Any) -> Any:
-        """Files are decoded once, not once per member."""
-        if holds_vectors(X) or not is_recording(as_items(X)[0]):
-            return X
-        return map_recordings(reader_for(self), X)
-
-    def _fuse(self, scores_of: Callable[[Any], Any]) -> np.ndarray:
-        scores = [on_model_scale(member, scores_of(member)) for member in self.estimators_]
+    def _fuse(self, parts: Iterable) -> np.ndarray:
+        """The weighted mean of the scores of the members' verifiers."""
+        scores = list(map(on_model_scale, self.estimators_, parts))
         return np.tensordot(self.weights_, scores, 1)
 
     def _gather(self) -> None:
-        first = final_step(self.estimators_[0])
-        self.classes_, self.speakers_ = first.classes_, first.speakers_
-        self.background_ = first.background_
+        verifiers = list(map(final_step, self.estimators_))
+        self.classes_, self.speakers_ = verifiers[0].classes_, verifiers[0].speakers_
+        fallbacks = [verifier.fallback_threshold_ for verifier in verifiers]
+        self.fallback_threshold_ = None if None in fallbacks else float(self._fuse(fallbacks))
+        self._forget_trials()
+        if len(self.impostor_labels_):
+            self._thresholds()
 
-        def fused(kind: str) -> dict[str, Any]:
-            scores = self._fuse(lambda m: final_step(m).trials_[kind]["scores"])
-            return first.trials_[kind] | {"scores": scores}
-
-        kinds = first.trials_
-        self.trials_ = kinds and {kind: fused(kind) for kind in kinds}
-        if self.trials_ and self.refit_trials_:
-            self.trials_["refit"] = self.refit_trials_
-        self.fallback_threshold_ = None
-        if first.fallback_threshold_ is not None:
-            self.fallback_threshold_ = float(
-                self._fuse(lambda member: final_step(member).fallback_threshold_)
-            )
-        self._set_thresholds()
+    def _run_trials(self) -> Trials:
+        parts = [final_step(member).trials_ for member in self.estimators_]
+        return {
+            kind: trials | {"scores": self._fuse(part[kind]["scores"] for part in parts)}
+            for kind, trials in parts[0].items()
+        }
 
     def _ask(self, method: str, X: Any, *arguments: Any) -> np.ndarray:
-        X = self._decoded(X)
+        X = decoded(self, X)
         return self._fuse(
-            lambda m: getattr(final_step(m), method)(classifier_input(m, X), *arguments)
+            getattr(final_step(m), method)(classifier_input(m, X), *arguments)
+            for m in self.estimators_
         )
 
     def _speaker_scores(self, X: Any) -> np.ndarray:
@@ -217,7 +197,7 @@ class FusedVerifier(Verifier):
         return self._ask("_trial_scores", X, modelled, tested)
 
     def _enroll(self, X: Any, y: Any, origin: Any) -> None:
-        X = self._decoded(X)
+        X = decoded(self, X)
         for member in self.estimators_:
             enroll_into(member, X, y, origin)
         self._gather()

@@ -1,7 +1,7 @@
 """Closed-set identification with one Gaussian mixture per speaker."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from scipy.special import softmax
 from spkrec._base.labels import check_labels, group_by_label
 from spkrec._base.parallel import frame_batches, parallel_map
 from spkrec._base.parameters import check_between, check_count, check_option, draw_seed
-from spkrec._base.validation import check_like_training
+from spkrec._base.validation import check_like_training, check_utterances
 from spkrec._numerics.em import fit_mixture
 from spkrec._numerics.gmm import Densities, Mixture, centre_of, densities, mean_log_likelihoods
 from spkrec.models._classifier import SpeakerClassifier, check_same_kind
@@ -91,7 +91,7 @@ class GMMSpeakerID(SpeakerClassifier):
         check_option("covariance_type", self.covariance_type, ("diag", "full"))
         check_count("max_iter", self.max_iter)
         check_between("tol", self.tol, inclusive=True)
-        items = check_like_training(self, X, reset=True)
+        items = check_utterances(self, X)
         self._add_speech(items, check_labels(y, len(items)), {})
         return self
 
@@ -125,20 +125,22 @@ class GMMSpeakerID(SpeakerClassifier):
         mixtures, n_frames, n_iter = zip(*(gallery[label] for label in labels), strict=True)
         self.weights_, self.means_, self.covariances_ = map(np.array, zip(*mixtures, strict=True))
         self.classes_, self.n_frames_, self.n_iter_ = map(np.array, (labels, n_frames, n_iter))
-        # Inverting full covariances takes longer than scoring a clip, so it is done once.
-        self.coefficients_: np.ndarray | None = None
+        self.__dict__.pop("_kept_densities", None)
         if self.covariance_type == "full":
-            self.coefficients_ = self._densities().coefficients
+            self._kept_densities = self._densities()
+
+    @cached_property
+    def _kept_densities(self) -> Densities:
+        """Inverting full covariances takes longer than scoring a clip, so it is done once."""
+        return self._densities()
 
     def _densities(self) -> Densities:
         mixtures = Mixture(self.weights_, self.means_, self.covariances_)
-        if self.coefficients_ is not None:
-            return Densities(self.coefficients_, centre_of(mixtures), mixtures.full)
         dtype = np.dtype(np.float64 if self.vector_input_ else np.float32)
         return densities(mixtures, centre_of(mixtures), dtype)
 
     def _enroll(self, X: Any, y: Any, origin: Any) -> None:
-        items = check_like_training(self, X, reset=False)
+        items = check_like_training(self, X)
         labels = check_labels(y, len(items))
         check_same_kind(self.classes_, labels)
         self._add_speech(items, labels, self._gallery())
@@ -148,8 +150,9 @@ class GMMSpeakerID(SpeakerClassifier):
 
     def score_samples(self, X: Any) -> np.ndarray:
         """Each utterance's mean frame log-likelihood, of shape (n_utterances, n_speakers)."""
-        items = check_like_training(self, X, reset=False)
-        score = partial(mean_log_likelihoods, prepared=self._densities())
+        items = check_like_training(self, X)
+        prepared = self._kept_densities if self.covariances_.ndim == 4 else self._densities()
+        score = partial(mean_log_likelihoods, prepared=prepared)
         parts = parallel_map(score, frame_batches(items), self.n_jobs, self.verbose, "Scoring")
         return np.concatenate(list(parts))
 

@@ -10,7 +10,8 @@ from spkrec._base.parallel import parallel_map
 from spkrec._base.parameters import check_between, check_count
 from spkrec._numerics.gmm import Mixture, centre_of, densities, map_offsets, top_component_scorer
 from spkrec.embedding._ubm import given_or_trained
-from spkrec.models._verifier import Items, Model, ModelVerifier
+from spkrec.models._verifier import Model, ModelVerifier
+from spkrec.models._voices import Items
 
 
 class GMMUBMVerifier(ModelVerifier):

@@ -13,7 +13,8 @@ from spkrec._numerics.pooling import (
     unit_length,
     utterance_means,
 )
-from spkrec.models._verifier import Items, Model, ModelVerifier
+from spkrec.models._verifier import Model, ModelVerifier
+from spkrec.models._voices import Items
 
 
 class PLDAVerifier(ModelVerifier):
@@ -52,6 +53,8 @@ class PLDAVerifier(ModelVerifier):
     >>> PLDAVerifier().fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.95
     True
     """
+
+    _pools_frames = True
 
     def __init__(
         self,

@@ -17,7 +17,8 @@ from spkrec._numerics.kernel_svm import (
 )
 from spkrec._numerics.kernels import Kernel, KernelMap
 from spkrec._numerics.pooling import require_distinct_means, sample_frames
-from spkrec.models._verifier import Items, Model, ModelVerifier
+from spkrec.models._verifier import Model, ModelVerifier
+from spkrec.models._voices import Items
 
 _MOST_VECTORS_FOR_EXACT = 5000
 _EXACT_SPEAKERS_PER_TASK = 8

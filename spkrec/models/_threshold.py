@@ -1,18 +1,18 @@
-"""From impostor scores to an accept threshold, and which impostor trials to run."""
+"""From the scores of trials to an accept threshold."""
 
-import warnings
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
-T = TypeVar("T")
+# The "scores" of each kind of trial, and the "n_pairs" of a model and a voice behind them. The
+# kinds are "held_out" impostors, the "enrolled" against each other, and against their "own" model.
+Trials = dict[str, dict[str, Any]]
 
-N_FOLDS = 3
 FEWEST_VOICES = 5
 _LEAST_TAIL, _MOST_TAIL = 10, 100
-_EXCERPT_SECONDS = 4
+# By the number enrolled; chosen on speakers whose recording conditions the background lacks.
+_SHARE_TOWARDS_OWN = {1: 0.4, 2: 0.35, 3: 0.3, 4: 0.25}
 
 
 def upper_quantile(scores: np.ndarray, rate: float, n_pairs: int) -> float:
@@ -33,54 +33,35 @@ def upper_quantile(scores: np.ndarray, rate: float, n_pairs: int) -> float:
     return float(np.nextafter(threshold, np.inf))
 
 
-def strictest_threshold(trials: dict[str, dict[str, Any]], rate: float) -> float:
-    """Each kind of trial proposes a threshold for the false accept rate; keep the highest."""
-    impostors = [kind for name, kind in trials.items() if name != "own"]
-    proposals = [upper_quantile(kind["scores"], rate, kind["n_pairs"]) for kind in impostors]
-    if "own" in trials:
-        # Too few are enrolled to show how strangers on the users' own microphones score. Take
-        # them to scatter by a fifth of the way from the background up to the true speakers.
-        centre = trials["held_out"]["scores"].mean()
-        proposals.append(
-            float(centre - ndtri(rate) * (trials["own"]["scores"].mean() - centre) / 5)
-        )
-    return max(proposals)
-
-
-def warn_of_shared_voice(scores: np.ndarray, is_own: np.ndarray, speakers: np.ndarray) -> None:
-    """Point out a lone pair of labels that seem to be one voice. They raise the threshold."""
-    own = scores[is_own]
-    rows, columns = np.nonzero(
-        ~is_own & (scores >= np.maximum(own, np.median(own))[:, None] - 1e-6)
-    )
-    owners = is_own.argmax(axis=1)[rows]
-    if len({frozenset(pair) for pair in zip(owners, columns, strict=True)}) == 1:
-        warnings.warn(
-            f"A recording of {speakers[owners[0]].item()!r} sounds at least as much like "
-            f"{speakers[columns[0]].item()!r}, which makes the threshold stricter for everyone. "
-            "If it is mislabelled, or the two are one person, remove one and enrol them again.",
-            stacklevel=2,
-        )
-
-
-def is_enough(n_voices: int, n_recordings: float, n_models: float, rate: float) -> bool:
+def is_enough(n_trials: float, n_pairs: float, rate: float) -> bool:
     """Whether trials resolve `rate`. Those of one pair of voices count for little more than one."""
-    return (
-        n_voices >= FEWEST_VOICES
-        and n_recordings * n_models >= 1 / rate
-        and n_voices * n_models >= 0.2 / rate
-    )
+    return n_trials >= 1 / rate and n_pairs >= 0.2 / rate
 
 
-def evenly(items: Sequence[T], most: float) -> list[T]:
-    """At most `most` items, spread over the sequence."""
-    if len(items) <= most:
-        return list(items)
-    return [items[i] for i in np.linspace(0, len(items) - 1, int(most)).round().astype(int)]
+def strictest_threshold(trials: Trials, rate: float, n_speakers: int) -> float:
+    """Each kind of impostor trial proposes a threshold for the rate; keep the highest."""
+    proposals = {
+        name: upper_quantile(kind["scores"], rate, kind["n_pairs"])
+        for name, kind in trials.items()
+        if name != "own"
+    }
+    if "own" in trials and n_speakers < FEWEST_VOICES:
+        own = trials["own"]["scores"]
+        proposals["held_out"] += _same_room_margin(trials["held_out"], own, rate, n_speakers)
+    return max(proposals.values())
 
 
-def excerpt(item: np.ndarray) -> np.ndarray:
-    """A copy of a few seconds of a long utterance: short tests scatter more, so set the bar."""
-    step = getattr(item, "frame_step", None)
-    spare = 0 if step is None else max(len(item) - round(_EXCERPT_SECONDS / step), 0)
-    return np.array(item[spare // 2 : len(item) - (spare + 1) // 2])
+def _same_room_margin(
+    background: dict[str, Any], own: np.ndarray, rate: float, n_speakers: int
+) -> float:
+    """How much higher than the background a stranger on the users' own microphone may score.
+
+    Too few are enrolled to show it. So the background's 99th percentile is moved a part of the
+    way up to the speakers' own scores, and other percentiles in proportion. The lowest own score
+    counts, so that the margin locks nobody out.
+    """
+    top = upper_quantile(background["scores"], 0.01, background["n_pairs"])
+    # A single recording has no own score; this is a usual distance to one.
+    way = own.min() - top if len(own) else 2 * (top - background["scores"].mean())
+    share = _SHARE_TOWARDS_OWN[n_speakers] * max(ndtri(rate) / ndtri(0.01), 0)
+    return float(share * max(way, 0))

@@ -12,13 +12,19 @@ from spkrec.audio._load import load
 from spkrec.features._speech import is_speech
 from spkrec.models._classifier import Verifier
 from spkrec.models._decisions import MIN_SPEECH, named
+from spkrec.models._front_end import accept_threshold
 from spkrec.models._gallery import fitted_classifier
 
 _WINDOWS_PER_PASS = 256
 
 
 def score_windows(
-    model: Any, recording: Any, *, window: float = 3.0, step: float = 1.0, unknown: Any = None
+    model: Any,
+    recording: Any,
+    *,
+    window: float = 3.0,
+    window_step: float = 1.0,
+    unknown: Any = None,
 ) -> Bunch:
     """Score a long recording window by window, to see who of the enrolled speaks when.
 
@@ -28,7 +34,7 @@ def score_windows(
     recording : one recording
     window : float, default=3.0
         In seconds; at least 1.
-    step : float, default=1.0
+    window_step : float, default=1.0
         In seconds. A last window is added so that the end is covered.
     unknown : object, default=None
 
@@ -46,28 +52,24 @@ def score_windows(
     >>> from spkrec.datasets import make_speakers
     >>> X, y = make_speakers(2, 2, return_X_y=True)
     >>> talk = np.concatenate([X[0].samples, X[2].samples]), 16000
-    >>> score_windows(recipes.mfcc_gmm().fit(X, y), talk, step=3).speaker.tolist()
+    >>> score_windows(recipes.mfcc_gmm().fit(X, y), talk, window_step=3).speaker.tolist()
     ['s00', 's01']
     """
     check_between("window", window, 1, inclusive=True)
-    check_between("step", step)
+    check_between("window_step", window_step)
     classifier = fitted_classifier(model)
     samples, rate = load(recording, None, bare_sample_rate(model)).audio
     width = min(round(window * rate), len(samples))
     last = len(samples) - width
-    starts = np.append(np.arange(0, last, max(round(step * rate), 1)), last)
+    starts = np.append(np.arange(0, last, max(round(window_step * rate), 1)), last)
     windows = [Audio(samples[start : start + width], rate) for start in starts]
     spoken = np.flatnonzero([is_speech(audio, MIN_SPEECH) for audio in windows])
 
     speakers, score, threshold = classifier.classes_, classifier.score_samples, -np.inf
     if isinstance(classifier, Verifier):
         speakers, score = classifier.speakers_, classifier._speaker_scores
-        if (
-            classifier.threshold is not None
-            or classifier.threshold_ is not None
-            or len(speakers) == 1
-        ):
-            threshold = classifier._accept_threshold(best_of_all=True)
+        if classifier.threshold_ is not None or len(speakers) == 1:
+            threshold = accept_threshold(model, best_of_all=True)
     scores = np.full((len(windows), len(speakers)), np.nan)
     for first in range(0, len(spoken), _WINDOWS_PER_PASS):
         rows = spoken[first : first + _WINDOWS_PER_PASS]

@@ -63,7 +63,7 @@ class Framewise(MetaEstimatorMixin, RowTransformer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit a copy of the transformer to X, frames or vectors, with one label per utterance."""
-        items = check_utterances(self, X, reset=True).items
+        items = check_utterances(self, X)
         if _compares_means(self.transformer):
             require_distinct_means(items, type(self.transformer).__name__)
         if y is not None or get_tags(self).target_tags.required:

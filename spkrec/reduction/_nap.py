@@ -105,6 +105,9 @@ class NAP(OneToOneFeatureMixin, RowTransformer):
         self.mean_, self.gains_ = vectors.mean(axis=0), np.sqrt(floor / (scatters + floor))
         return self
 
+    def _learns_voices(self) -> bool:
+        return self.background is None
+
     def _map_rows(self, rows: np.ndarray) -> np.ndarray:
         centred = rows - self.mean_
         centred -= (centred @ self.components_.T * (1 - self.gains_)) @ self.components_

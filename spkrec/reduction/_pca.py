@@ -25,7 +25,7 @@ class PCAReducer(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         A count, or a share of the variance between 0 and 1. By default all are kept.
     whiten : bool, default=False
         Scale each component to unit variance.
-    order : {"variance", "fisher"}, default="variance"
+    order_by : {"variance", "fisher"}, default="variance"
         Which components come first. "fisher" is the ratio of between-speaker to within-speaker
         variance; it needs y, and belongs before `CMVN`.
 
@@ -52,19 +52,19 @@ class PCAReducer(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     """
 
     def __init__(
-        self, n_components: float | None = None, *, whiten: bool = False, order: str = "variance"
+        self, n_components: float | None = None, *, whiten: bool = False, order_by: str = "variance"
     ) -> None:
         self.n_components = n_components
         self.whiten = whiten
-        self.order = order
+        self.order_by = order_by
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the components of X, frames or vectors; y is needed for the Fisher order."""
-        check_option("order", self.order, ("variance", "fisher"))
-        items = check_utterances(self, X, reset=True).items
+        check_option("order_by", self.order_by, ("variance", "fisher"))
+        items = check_utterances(self, X)
         mean, variances, axes = principal_axes(items)
         ranked, ratios = np.arange(len(axes)), None
-        if self.order == "fisher":
+        if self.order_by == "fisher":
             ratios = _fisher_ratios(items, check_labels(y, len(items)), mean, variances, axes)
             ranked = np.argsort(-ratios, kind="stable")
         shares = variances / (variances.sum() or 1)

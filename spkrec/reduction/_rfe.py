@@ -18,47 +18,7 @@ from spkrec._numerics.pooling import pooled_moments, require_distinct_means, sam
 _PROBE_FRAMES = 20_000
 
 
-class RankedSelector(RowTransformer):
-    """Keeps the columns in `support_`, in their original order."""
-
-    support_: np.ndarray
-
-    def _count(self, wanted: float | None) -> int:
-        if wanted is None:
-            return max(self.n_features_in_ // 2, 1)
-        if not isinstance(wanted, Integral):
-            check_between("n_features_to_select, as a share,", wanted, 0, 1, inclusive=True)
-            return max(int(wanted * self.n_features_in_), 1)
-        check_count("n_features_to_select", wanted)
-        if wanted > self.n_features_in_:
-            raise ValueError(
-                f"n_features_to_select={wanted} is more than n_features={self.n_features_in_}."
-            )
-        return int(wanted)
-
-    def _select(self, best_first: np.ndarray, count: int) -> None:
-        self.ranking_ = np.argsort(best_first) + 1
-        self.support_, self.n_features_ = self.ranking_ <= count, count
-
-    def _map_rows(self, rows: np.ndarray) -> np.ndarray:
-        return rows.compress(self.support_, axis=1)
-
-    def get_support(self, indices: bool = False) -> np.ndarray:
-        """A mask of shape (n_features,) of the selected features, or their indices."""
-        check_is_fitted(self)
-        return np.flatnonzero(self.support_) if indices else self.support_.copy()
-
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The names of the selected features."""
-        return self._input_names(input_features)[self.get_support()]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
-
-
-class SVMRFESelector(RankedSelector):
+class SVMRFESelector(RowTransformer):
     """Rank features by training SVMs and dropping the least useful feature, over and over.
 
     There is one SVM per speaker, on standardised frames, retrained after each elimination.
@@ -133,11 +93,11 @@ class SVMRFESelector(RankedSelector):
         check_option("kernel", self.kernel, ("auto", "linear", "rbf"))
         check_count("step", self.step)
         check_between("C", self.C)
-        items = check_utterances(self, X, reset=True).items
+        items = check_utterances(self, X)
         labels = check_labels(y, len(items))
         if len(np.unique(labels)) < 2:
             raise ValueError("SVM-RFE needs at least two speakers, but y has 1 class.")
-        count, seed = self._count(self.n_features_to_select), draw_seed(self.random_state)
+        count, seed = self._count(), draw_seed(self.random_state)
         if self.kernel == "linear":
             require_distinct_means(items, "A linear SVM")
 
@@ -156,8 +116,40 @@ class SVMRFESelector(RankedSelector):
         else:
             criterion = RBFCriterion(speakers, self.C, seed)
         best_first = rank_features(criterion, self.n_features_in_, self.step, count, self.verbose)
-        self._select(best_first, count)
+        self.ranking_ = np.argsort(best_first) + 1
+        self.support_, self.n_features_ = self.ranking_ <= count, count
         return self
+
+    def _count(self) -> int:
+        wanted, width = self.n_features_to_select, self.n_features_in_
+        if wanted is None:
+            return max(width // 2, 1)
+        if not isinstance(wanted, Integral):
+            check_between("n_features_to_select, as a share,", wanted, 0, 1, inclusive=True)
+            return max(int(wanted * width), 1)
+        check_count("n_features_to_select", wanted)
+        if wanted > width:
+            raise ValueError(
+                f"n_features_to_select={wanted} is more than n_features={width}. Lower it."
+            )
+        return int(wanted)
+
+    def _map_rows(self, rows: np.ndarray) -> np.ndarray:
+        return rows.compress(self.support_, axis=1)
+
+    def get_support(self, indices: bool = False) -> np.ndarray:
+        """A mask of shape (n_features,) of the selected features, or their indices."""
+        check_is_fitted(self)
+        return np.flatnonzero(self.support_) if indices else self.support_.copy()
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the selected features."""
+        return self._input_names(input_features)[self.get_support()]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
 
 
 Halves = list[tuple[list[np.ndarray], list[np.ndarray]]]
@@ -167,10 +159,8 @@ def _halves(items: list[np.ndarray], labels: np.ndarray, origin: np.ndarray) -> 
     """Each speaker's frames in two parts: by recording, or by time if there is only one."""
     halves = []
     for indices in group_by_label(range(len(items)), labels).values():
-        own, side = (
-            [items[i] for i in indices],
-            np.unique(origin[indices], return_inverse=True)[1] % 2,
-        )
+        own = [items[i] for i in indices]
+        side = np.unique(origin[indices], return_inverse=True)[1] % 2
         if side.any():
             first, second = ([own[i] for i in np.flatnonzero(side == s)] for s in (0, 1))
         else:

@@ -1,18 +1,14 @@
 """The likely mistakes, each of which must name its fix."""
 
 import io
-import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
 from spkrec import CMVN, NAP, EnergyVAD, GMMSpeakerID, MFCCExtractor, PCAReducer, SVMVerifier
 from spkrec.channel import AddNoise
-from spkrec.metrics import DETDisplay
 
 
 def test_a_lone_utterance(clip, frames):
@@ -78,33 +74,9 @@ def test_regular_arrays(voices, frames):
     )
 
 
-def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(ImportError, match=r"\[plot\]"):
-        DETDisplay.from_predictions([0, 1], [0, 1])
-
-
-@pytest.mark.parametrize(
-    "y", [["a", np.nan], ["a", None], pd.Series(["a", None]), [Path("a"), Path("b")]]
-)
-def test_missing_and_odd_labels(frames, y):
-    model = GMMSpeakerID(1)
-    with pytest.raises(ValueError, match=r"y\[\d\] is.*strings"):
-        model.fit(frames[:2], y)
-    with pytest.raises(NotFittedError):
-        model.predict(frames)
-
-
 def test_tables_and_swapped_pairs(clip, frames):
     table = pd.DataFrame({"audio": [clip, clip], "speaker": pd.Series([3, 7], dtype=object)})
     model = make_pipeline(MFCCExtractor(), GMMSpeakerID(1)).fit(table[["audio"]], table.speaker)
     assert model.classes_.tolist() == [3, 7]
     with pytest.raises(ValueError, match="Swap"):
         model.predict([clip[::-1]])
-
-
-def test_a_background_is_labels(frames, clip):
-    y = np.arange(4)
-    for background in (y > 1, [clip], [[2, 3]], frames[:2]):
-        with pytest.raises(ValueError, match="not recordings or a mask"):
-            SVMVerifier(background=background).fit(frames[:4], y)

@@ -10,11 +10,9 @@ from sklearn.metrics import roc_curve
 
 from spkrec.metrics import (
     actual_dcf,
-    cir_interval,
     cllr,
     correct_identification_ratio,
     det_curve,
-    eer_interval,
     equal_error_rate,
     min_cllr,
     min_dcf,
@@ -77,20 +75,6 @@ def test_bad_trials(metric, y, scores, message):
 
 def test_cir_with_unknown_answers():
     assert correct_identification_ratio(["a", "b"], ["a", None]) == 0.5
-
-
-def test_intervals_respect_that_errors_cluster_by_speaker(rng):
-    y = np.arange(20).repeat(50)
-    low, high = cir_interval(y, np.where(y < 4, -1, y))
-    assert (low, high) == pytest.approx((0.6, 0.95), abs=0.051)  # binomial, on 20 speakers
-    same = y[:, None] == np.arange(20)
-    noise = rng.normal(size=same.shape)
-    widths = []
-    for scores in (noise + 2 * same, noise + same * rng.normal(2, 1.5, 20)):
-        low, high = eer_interval(y, scores, np.arange(20), n_resamples=200)
-        assert low < equal_error_rate(same, scores) < high
-        widths.append(high - low)
-    assert widths[1] > 3 * widths[0]
 
 
 def test_published_values_of_rocanalysis(shared):

@@ -52,3 +52,9 @@ def population():
         return X, np.array(y)
 
     return draw
+
+
+@pytest.fixture
+def vectors(rng):
+    y = np.arange(40).repeat(6)
+    return rng.normal(size=(40, 10))[y] + 0.8 * rng.normal(size=(240, 10)), y

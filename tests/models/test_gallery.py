@@ -69,6 +69,7 @@ def test_a_failed_call_changes_nothing(make_verifier, population, monkeypatch):
     def interrupt(self):
         if not isinstance(self, CosineVerifier) or isinstance(model, CosineVerifier):
             raise KeyboardInterrupt
+        return {}
 
     monkeypatch.setattr(ModelVerifier, "_run_trials", interrupt)
     for change in (lambda: enroll(model, X[:1], "new"), lambda: remove_speaker(model, "p000")):

@@ -42,7 +42,7 @@ def test_frames_are_not_stacked(rng):
 
 def test_fisher_order(rng):
     X = [rng.normal([0, mean], [10, 1], (2000, 2)) for mean in (-1, 1)]
-    reducer = PCAReducer(1, order="fisher").fit(X, ["a", "b"])
+    reducer = PCAReducer(1, order_by="fisher").fit(X, ["a", "b"])
     assert abs(reducer.components_[0, 1]) > 0.99
     assert reducer.fisher_ratio_[0] == pytest.approx(1, abs=0.1)
     with pytest.raises(ValueError, match="CMVN after"):

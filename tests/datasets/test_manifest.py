@@ -1,0 +1,57 @@
+from pathlib import Path
+
+import pytest
+
+from spkrec.datasets import load_manifest
+from tests.datasets.helpers import write
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'path,speaker,session\na/1.wav,007,x\n"b,é.wav",NA,y',
+        "\ufeffPath;Speaker; Session \r\na\\1.wav;007;x\r\n;;\r\nb,é.wav;NA;y\r\n\r\n",
+        "sep=\t\nMy voices\t\t\n\n\tsession\tspeaker\tpath\t\n"
+        "0\tx\t007\ta/1.wav\t\n1\ty\tNA\tb,é.wav\n",
+        'path, speaker, session\ra/1.wav, "007", x\r# a note\r'
+        'path,speaker,session\r "b,é.wav", NA, y',
+    ],
+)
+def test_manifests_as_people_save_them(text):
+    write({"lists/m.csv": text})
+    voices = load_manifest("lists/m.csv")
+    assert [item.path for item in voices.data] == [
+        Path("lists", n).absolute() for n in ("a/1.wav", "b,é.wav")
+    ]
+    assert (voices.target.tolist(), voices.session.tolist()) == (["007", "NA"], ["x", "y"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("file,who\na,b", "'path' and 'speaker'"),
+        ("path,speaker\n", "no recordings"),
+        ("path,speaker\na,b\nc,\n", "line 3 has no speaker"),
+        ("path,speaker\na,Smith, J\n", "line 2 has more cells"),
+        ('path,speaker\na,"b\nc,d\n', "quotes"),
+        ("path,speaker,speaker\na,b,c", "twice"),
+        ("path,speaker\na,é".encode("cp1252"), "UTF-8"),
+        ("path,speaker\na,b".encode("utf-16-le"), "UTF-16"),
+    ],
+)
+def test_bad_manifests(text, message):
+    write({"m.csv": text})
+    with pytest.raises(ValueError, match=message):
+        load_manifest("m.csv")
+
+
+def test_manifest_splits_and_encodings():
+    write({"m.csv": "path,speaker,split\na,é,enrol\nb,c,test".encode("cp1252")})
+    assert load_manifest("m.csv", split="enrol", encoding="cp1252").target.tolist() == ["é"]
+    with pytest.raises(ValueError, match=r"\['enrol', 'test'\]"):
+        load_manifest("m.csv", split="train", encoding="cp1252")
+
+
+def test_one_speaker_and_one_split_however_they_are_typed():
+    write({"m.csv": "path,speaker,split\na,Ann Lee,test\nb,Ann\u00a0Lee,Test.\n"})
+    assert load_manifest("m.csv", split="TEST").target.tolist() == ["Ann Lee"] * 2

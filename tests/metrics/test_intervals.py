@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+
+from spkrec.metrics import cir_interval, eer_interval, equal_error_rate
+
+
+def test_intervals_respect_that_errors_cluster_by_speaker(rng):
+    y = np.arange(20).repeat(50)
+    low, high = cir_interval(y, np.where(y < 4, -1, y))
+    assert (low, high) == pytest.approx((0.6, 0.95), abs=0.051)  # binomial, on 20 speakers
+    same = y[:, None] == np.arange(20)
+    noise = rng.normal(size=same.shape)
+    widths = []
+    for scores in (noise + 2 * same, noise + same * rng.normal(2, 1.5, 20)):
+        low, high = eer_interval(y, scores, np.arange(20), n_resamples=200)
+        assert low < equal_error_rate(same, scores) < high
+        widths.append(high - low)
+    assert widths[1] > 3 * widths[0]

@@ -1,0 +1,135 @@
+"""A step that has learned the enrolled voices must not make the threshold too low."""
+
+import numpy as np
+import pytest
+from sklearn import config_context
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer, StandardScaler
+
+from spkrec import (
+    CMVN,
+    NAP,
+    CosineVerifier,
+    Framewise,
+    FusedVerifier,
+    IVectorEmbedder,
+    MFCCExtractor,
+    PCAReducer,
+    SupervectorEmbedder,
+    SVMVerifier,
+    enroll,
+    identify,
+    load,
+    save,
+    verify,
+)
+
+VOICES = np.random.default_rng(0).normal(size=(412, 40))
+Y = np.arange(12).repeat(6)
+NOISE = 0.5 * np.random.default_rng(1).normal(size=(472, 40))
+X, STRANGERS = VOICES[Y] + NOISE[:72], VOICES[12:] + NOISE[72:]
+
+
+def false_accepts(model):
+    return np.mean([verify(model, STRANGERS, speaker) for speaker in range(12)])
+
+
+def fused(*steps):
+    return FusedVerifier([("model", make_pipeline(*steps, CosineVerifier()))])
+
+
+def test_these_voices_do_fool_a_verifier_that_cannot_refit():
+    pca = FrozenEstimator(PCAReducer(11).fit(X))
+    assert false_accepts(make_pipeline(pca, CosineVerifier()).fit(X, Y)) > 0.1
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(PCAReducer(11), CosineVerifier()),
+        make_pipeline(make_pipeline(NAP(2), Framewise(PCA(11))), "passthrough", CosineVerifier()),
+        make_pipeline(StandardScaler(), PCAReducer(11), FusedVerifier([("a", CosineVerifier())])),
+        fused(PCA(11), Normalizer()),
+        FusedVerifier([("inner", fused(PCA(11))), ("plain", CosineVerifier())]),
+    ],
+    ids=["own step", "nested steps", "before a fusion", "inside a fusion", "nested fusions"],
+)
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_learned_steps_are_refitted_for_the_trials(model, output):
+    with config_context(transform_output=output):
+        save(model.fit(X, Y), "model")
+        assert false_accepts(load("model")) < 0.02
+        assert verify(model, VOICES[:12], range(12)).all()
+
+
+@pytest.mark.parametrize(
+    ("steps", "culprit"),
+    [
+        ([PCA(11)], "PCA"),
+        ([LinearDiscriminantAnalysis(), NAP(1)], "LinearDiscriminantAnalysis"),
+        ([PCAReducer(11), Normalizer()], "PCAReducer"),
+    ],
+)
+def test_steps_that_cannot_be_refitted_are_refused_with_the_fix(steps, culprit):
+    model = make_pipeline(*steps, CosineVerifier()).fit(X, Y)
+    assert model.score(X, Y) > 0.95
+    for decide in (lambda: verify(model, X, Y), lambda: identify(model, X)):
+        with pytest.raises(ValueError, match=f"^{culprit} has learned.*FusedVerifier"):
+            decide()
+    assert verify(model.set_params(cosineverifier__threshold=0), X, Y).all()
+
+
+def test_a_cached_step_is_refused_and_never_trusted():
+    def fit():
+        return make_pipeline(PCAReducer(11), CosineVerifier(), memory="cache").fit(X, Y)
+
+    assert false_accepts(fit()) < 0.02
+    with pytest.raises(ValueError, match="memory="):
+        verify(fit(), X, Y)
+
+
+def test_steps_that_fit_no_voices_are_not_in_the_way(population):
+    assert false_accepts(make_pipeline(StandardScaler(), CosineVerifier()).fit(X, Y)) < 0.04
+    frames, y = population(range(12), 4)
+    lda = Framewise(LinearDiscriminantAnalysis())
+    assert verify(make_pipeline(lda, SVMVerifier(n_landmarks=64)).fit(frames, y), frames, y).any()
+    with pytest.raises(ValueError, match="Framewise has learned"):
+        verify(make_pipeline(lda, CosineVerifier()).fit(frames, y), frames, y)
+
+
+def test_a_step_too_large_for_fewer_voices_leaves_no_threshold():
+    model = make_pipeline(PCAReducer(36), CosineVerifier()).fit(X[::2], Y[::2])
+    assert np.mean(model.predict(X) == Y) > 0.9
+    with pytest.raises(ValueError, match="too few impostors"):
+        verify(model, X, Y)
+
+
+def test_the_refitted_trials_outlast_enrolment():
+    model = make_pipeline(PCAReducer(11), CosineVerifier()).fit(X, Y)
+    assert false_accepts(enroll(model, VOICES[:1], 0)) < 0.02
+
+
+def test_two_class_predict_is_safe_too(rng):
+    impostors = rng.normal(size=(150, 400))
+    target = rng.normal(size=400) + 0.3 * rng.normal(size=(30, 400))
+    model = make_pipeline(PCAReducer(60, whiten=True), CosineVerifier())
+    model.fit(np.vstack([impostors, target[:20]]), np.arange(170) >= 150)
+    assert model.predict(rng.normal(size=(2000, 400))).mean() < 0.03
+    assert model.predict(target[20:]).all()
+
+
+@pytest.mark.parametrize(
+    "embedder", [SupervectorEmbedder(32), IVectorEmbedder(50, n_gaussians=32)], ids=repr
+)
+def test_embedders_on_real_speech(speech, embedder):
+    (X, y), (X_test, y_test) = speech("sentences/enrol"), speech("sentences/test")
+    enrolled = np.unique(y)[::8]
+    front_end = MFCCExtractor(frame_step=0.02, deltas=1), CMVN(), embedder
+    model = make_pipeline(*front_end, CosineVerifier())
+    model.fit(X[np.isin(y, enrolled)], y[np.isin(y, enrolled)])
+    accepted = model.score_samples(X_test) >= model[-1].threshold_
+    assert accepted[~np.isin(y_test, enrolled)].mean() < 0.02
+    assert accepted[y_test[:, None] == enrolled].mean() > 0.4

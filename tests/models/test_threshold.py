@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spkrec import CalibratedVerifier, CosineVerifier, load, save, verify
+from spkrec._base.composition import final_step
+from spkrec.models._threshold import upper_quantile
+from spkrec.models._verifier import ModelVerifier
+from tests.models.helpers import BACKGROUND
+
+
+@pytest.mark.parametrize("draw", ["normal", "exponential", "uniform"])
+@pytest.mark.parametrize(
+    ("n_scores", "rate"), [(100, 0.01), (1000, 0.01), (5000, 0.01), (500, 1e-3)]
+)
+def test_the_threshold_lets_in_no_more_than_asked(rng, draw, n_scores, rate):
+    sample = getattr(rng, draw)
+    thresholds = [upper_quantile(sample(size=n_scores), rate, n_scores) for _ in range(300)]
+    accepted = 1 - np.sort(sample(size=500_000)).searchsorted(thresholds).mean() / 500_000
+    assert accepted < 1.25 * rate
+    assert draw == "uniform" or accepted > 0.2 * rate
+
+
+@given(st.lists(st.integers(-3, 3), min_size=1, max_size=300), st.floats(1e-4, 0.9))
+def test_tied_impostors_are_rejected_together(scores, rate):
+    threshold = upper_quantile(np.array(scores), rate, 1)
+    assert np.mean(np.array(scores) >= threshold) <= rate + 1 / len(scores)
+
+
+@pytest.mark.parametrize(("n_recordings", "shared"), [(1, 0.5), (4, 0.6)])
+def test_a_lone_speaker_is_safe_from_strangers_on_the_same_microphone(rng, n_recordings, shared):
+    microphone = shared * rng.normal(size=200)
+    voices = rng.normal(size=(300, 200)) + microphone * (np.arange(300) < 200)[:, None]
+    y = np.array([0] * n_recordings + [*range(200, 300)] * 4)
+    X = voices[y] + 0.3 * rng.normal(size=(len(y), 200))
+    model = CosineVerifier(background=range(200, 300)).fit(X, y)
+    background, strangers = model.score_samples(voices[200:]), model.score_samples(voices[1:200])
+    assert np.mean(strangers > background.max()) > 0.1
+    assert verify(model, voices[:1], 0).all()
+    assert verify(model, voices[1:200], 0).mean() <= 0.02
+
+
+def test_the_margin_for_a_small_gallery_locks_nobody_out(rng):
+    voices, y = rng.normal(size=(103, 400)), np.arange(103).repeat(8)
+    noise = np.where(y == 0, 3, 0.2)[:, None]
+    X, tests = voices[y] + noise * rng.normal(size=(2, len(y), 400))
+    model = CosineVerifier(background=range(3, 103)).fit(X, y)
+    assert verify(model, tests[y < 3], y[y < 3]).mean() > 0.9
+
+
+@pytest.mark.parametrize("background", [None, BACKGROUND], ids=["alone", "background"])
+def test_the_rate_can_be_changed_without_a_refit(make_verifier, population, background):
+    X, y = population([*range(15), *range(100, 160 if background else 0)], 5)
+    model = make_verifier(background=background).fit(X, y)
+    verifier, (strangers, _) = final_step(model), population(range(200, 400), 1)
+    strict = verifier.threshold_
+    verifier.set_params(false_accept_rate=0.2)
+    assert 0.03 < np.mean([verify(model, strangers, name) for name in model.classes_]) < 0.3
+    assert verifier.set_params(false_accept_rate=0.01).threshold_ == strict
+    verifier.set_params(false_accept_rate=1e-6)
+    with pytest.raises(ValueError, match="too few impostors"):
+        verify(model, X[:1], y[:1])
+
+
+def test_scoring_runs_no_trials_and_a_saved_model_needs_none(population, monkeypatch):
+    X, y = population(range(10), 4)
+    expected = CosineVerifier().fit(X, y).threshold_
+    save(CosineVerifier().fit(X, y), "model")
+    monkeypatch.setattr(ModelVerifier, "_run_trials", None)
+    assert CosineVerifier().fit(X, y).score(X, y) > 0.9
+    assert load("model").threshold_ == expected
+
+
+def test_a_threshold_can_be_set_on_a_fitted_wrapper(population):
+    X, y = population(range(10), 4)
+    model = CalibratedVerifier(CosineVerifier()).fit(X, y)
+    scores = model.score_samples(X)[:, 0]
+    np.testing.assert_array_equal(verify(model, X, "p000"), scores >= model.threshold_)
+    strict = model.threshold_
+    assert model.set_params(estimator__false_accept_rate=0.1).threshold_ < strict
+    assert not verify(model.set_params(estimator__threshold=2), X, y).any()
