@@ -248,7 +248,7 @@ def few_enrolled():
     for name, model in verifiers(background()).items():
         start = model.fit(*with_background(X, ["stand-in"] * 2, arrays("background")))
 
-        def fit(X, y, start=start):  # equals a new fit, and spares the work on the background
+        def fit(X, y):  # equals a new fit, and spares the work on the background
             return spkrec.remove_speaker(spkrec.enroll(copy.deepcopy(start), X, y), "stand-in")
 
         small_gallery_row(name, fit, (1, 3), 20)
@@ -266,7 +266,7 @@ def learned_front_ends():
         "i-vectors, LDA, PLDAVerifier": make_pipeline(*front, ivectors, lda, spkrec.PLDAVerifier()),
     }
     for name, model in systems.items():
-        small_gallery_row(name, lambda X, y, model=model: clone(model).fit(X, y), (7, 12), 8)
+        small_gallery_row(name, lambda X, y: clone(model).fit(X, y), (7, 12), 8)
 
 
 def calibration():

@@ -89,16 +89,7 @@ def compare(job, ours, peers=None, *, limit=None, note=None, memory=True):
     with threadpool_limits(1):
         seconds, result = timed(ours)
         memory = memory and peak_memory(ours)
-        cells = [
-            job,
-            show_time(seconds),
-            f"{memory / 1e6:.1f} MB" if memory else "",
-            "",
-            "",
-            "",
-            "",
-            "",
-        ]
+        cells = [job, show_time(seconds), f"{memory / 1e6:.1f} MB" if memory else "", *[""] * 5]
         peer_result = None
         if peers:
             runs = {

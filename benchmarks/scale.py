@@ -46,7 +46,7 @@ def two_threads():
     }
     for name, job in jobs.items():
         with threadpool_limits(1):
-            one, two = (timed(lambda job=job, n=n: job(n))[0] for n in (1, 2))
+            one, two = (timed(lambda: job(n))[0] for n in (1, 2))
         print_row(name, show_time(one), show_time(two), f"{one / two:.2f}x")
 
 
@@ -77,8 +77,8 @@ def growth():
         )
     for name, job in jobs.items():
         with threadpool_limits(1):
-            times = [timed(lambda job=job, k=k: job(k))[0] for k in (1, 10)]
-            peaks = [peak_memory(lambda job=job, k=k: job(k)) for k in (1, 10)]
+            times = [timed(lambda: job(k))[0] for k in (1, 10)]
+            peaks = [peak_memory(lambda: job(k)) for k in (1, 10)]
         sizes = [f"{peak / 1e6:.0f} MB" for peak in peaks]
         print_row(
             name,

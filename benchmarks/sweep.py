@@ -44,14 +44,9 @@ def extractors():
             ("Filterbank", bands, peers.filterbank_peers(X)),
         ):
             rivals.pop("python_speech_features")  # never the fastest, and needs 5 GB for the hour
-            compare(
-                f"{name}, {shape}",
-                lambda step=step, X=X: step.transform(X),
-                rivals,
-                limit=fft_alone(X),
-            )
-        lpc = {"librosa.lpc": lambda X=X: [peers.librosa_lpc(*audio) for audio in X]}
-        compare(f"LPCC, {shape}", lambda lpcc=lpcc, X=X: lpcc.transform(X), lpc)
+            compare(f"{name}, {shape}", lambda: step.transform(X), rivals, limit=fft_alone(X))
+        lpc = {"librosa.lpc": lambda: [peers.librosa_lpc(*audio) for audio in X]}
+        compare(f"LPCC, {shape}", lambda: lpcc.transform(X), lpc)
     for rate, n_cepstra in ((8000, 13), (48000, 40)):
         X, n_filters = arrays("chapters", "enrol", rate)[0][:80], max(n_cepstra, 26)
         step = spkrec.MFCCExtractor(
@@ -59,7 +54,7 @@ def extractors():
         )
         compare(
             f"{n_cepstra} MFCCs at {rate} Hz",
-            lambda step=step, X=X: step.transform(X),
+            lambda: step.transform(X),
             peers.mfcc_peers(X, n_cepstra, n_filters),
             limit=fft_alone(X),
         )
@@ -110,9 +105,8 @@ def many_speakers(n_speakers, n_utterances=3):
     """Real frames dealt out to invented labels, which is enough for timing."""
     frames = recipes.mfcc_gmm()[0].transform(arrays("background")[0])
     count = n_speakers * n_utterances
-    return [frames[i % len(frames)] for i in range(count)], (
-        np.arange(count) // n_utterances
-    ).astype(str)
+    labels = np.arange(n_speakers).repeat(n_utterances).astype(str)
+    return [frames[i % len(frames)] for i in range(count)], labels
 
 
 def gmms():
@@ -127,23 +121,15 @@ def gmms():
         model = spkrec.GMMSpeakerID(n_components, covariance_type=kind)
         theirs, name = [], f"{n_speakers} GMMs of {n_components} {kind} Gaussians"
 
-        def fit_theirs(theirs=theirs, arguments=(X, y, n_components, kind)):
-            theirs[:] = peers.fit_gmms(*arguments)
+        def fit_theirs():
+            theirs[:] = peers.fit_gmms(X, y, n_components, kind)
 
-        compare(
-            f"Fit {name}",
-            lambda model=model, X=X, y=y: model.fit(X, y),
-            {"GaussianMixture": fit_theirs},
-        )
+        compare(f"Fit {name}", lambda: model.fit(X, y), {"GaussianMixture": fit_theirs})
         for tests in (X[:1], X[:40]):
             compare(
                 f"Score {len(tests)} clip{'s' * (len(tests) > 1)} on {name}",
-                lambda model=model, tests=tests: model.score_samples(tests),
-                {
-                    "GaussianMixture": lambda theirs=theirs, tests=tests: peers.score_gmms(
-                        theirs, tests
-                    )
-                },
+                lambda: model.score_samples(tests),
+                {"GaussianMixture": lambda: peers.score_gmms(theirs, tests)},
             )
 
 
@@ -165,14 +151,11 @@ def embedders():
     frames, y = spkrec.MFCCExtractor().transform(arrays("background")[0]), files("background")[1]
     for n_components in (8, 1024):
         compare(
-            f"train_ubm, {n_components} Gaussians",
-            lambda n=n_components: spkrec.train_ubm(frames, n),
+            f"train_ubm, {n_components} Gaussians", lambda: spkrec.train_ubm(frames, n_components)
         )
     for step in (spkrec.IVectorEmbedder(), spkrec.SupervectorEmbedder()):
-        compare(f"Fit {type(step).__name__}", lambda step=step: step.fit(frames))
-        vectors = compare(
-            f"Transform with {type(step).__name__}", lambda step=step: step.transform(frames)
-        )
+        compare(f"Fit {type(step).__name__}", lambda: step.fit(frames))
+        vectors = compare(f"Transform with {type(step).__name__}", lambda: step.transform(frames))
     compare("NAP, fit and transform", lambda: spkrec.NAP().fit_transform(vectors, y))
 
     rng, y = np.random.default_rng(0), np.arange(1000).repeat(8)
@@ -180,24 +163,20 @@ def embedders():
     cosine, plda = spkrec.CosineVerifier(), spkrec.PLDAVerifier()
     fused = spkrec.FusedVerifier([("cosine", cosine), ("plda", plda)])
     for model in (cosine, plda, fused, spkrec.CalibratedVerifier(cosine)):
-        compare(f"Fit {type(model).__name__}, 1,000 speakers", lambda model=model: model.fit(X, y))
+        compare(f"Fit {type(model).__name__}, 1,000 speakers", lambda: model.fit(X, y))
         means = normalize(X).reshape(1000, 8, -1).mean(axis=1)
         rivals = (
-            {"cosine_similarity": lambda means=means: cosine_similarity(X, means)}
-            if model is cosine
-            else None
+            {"cosine_similarity": lambda: cosine_similarity(X, means)} if model is cosine else None
         )
         compare(
-            f"Score 8,000 vectors on {type(model).__name__}",
-            lambda model=model: model.score_samples(X),
-            rivals,
+            f"Score 8,000 vectors on {type(model).__name__}", lambda: model.score_samples(X), rivals
         )
 
 
 def channels():
     X, y = (part[:64] for part in arrays("chapters", "enrol"))
     for name in ("AMRWBCodec", "TelephoneChannel", "AddNoise", "Reverberate", "RandomEqualizer"):
-        compare(f"{name}, 256 s", lambda name=name: getattr(channel, name)().transform(X))
+        compare(f"{name}, 256 s", lambda: getattr(channel, name)().transform(X))
     augmented = channel.Augmented(recipes.mfcc_gmm(), [channel.AddNoise()])
     compare("Fit Augmented, 256 s", lambda: augmented.fit(X, y))
 
@@ -207,20 +186,16 @@ def measures():
     for count in (1000, 3_000_000):
         y = rng.random(count) < 0.05
         s = rng.normal(size=count) + 2 * y
-        on_roc = {"roc_curve": lambda y=y, s=s: roc_curve(y, s)}
+        on_roc = {"roc_curve": lambda: roc_curve(y, s)}
         for metric, rivals in (
             (metrics.equal_error_rate, on_roc),
-            (metrics.det_curve, {"det_curve": lambda y=y, s=s: det_curve(y, s)}),
+            (metrics.det_curve, {"det_curve": lambda: det_curve(y, s)}),
             (metrics.min_dcf, on_roc),
             (metrics.min_cllr, on_roc),
             (metrics.actual_dcf, None),
-            (metrics.cllr, {"log_loss": lambda y=y, s=s: log_loss(y, 1 / (1 + np.exp(-s)))}),
+            (metrics.cllr, {"log_loss": lambda: log_loss(y, 1 / (1 + np.exp(-s)))}),
         ):
-            compare(
-                f"{metric.__name__}, {count:,} trials",
-                lambda metric=metric, y=y, s=s: metric(y, s),
-                rivals,
-            )
+            compare(f"{metric.__name__}, {count:,} trials", lambda: metric(y, s), rivals)
     speakers = np.arange(90).repeat(4).astype(str)
     scores = rng.normal(size=(360, 90)) + 3 * (speakers[:, None] == speakers[::4])
     best = speakers[::4][scores.argmax(axis=1)]
@@ -234,9 +209,7 @@ def measures():
         "eer_interval, 32,400 trials", lambda: metrics.eer_interval(speakers, scores, speakers[::4])
     )
     for display in (metrics.DETDisplay, metrics.ScoreDisplay):
-        compare(
-            f"{display.__name__}, 3,000,000 trials", lambda display=display: draw(display, y, s)
-        )
+        compare(f"{display.__name__}, 3,000,000 trials", lambda: draw(display, y, s))
 
 
 def draw(display, y, scores):
@@ -301,11 +274,11 @@ def searches():
 
     def lean():
         frames = Pipeline(front_end).fit_transform(paths)
-        return GridSearchCV(Pipeline(back_end).set_params(svm__threshold=0), grid).fit(frames, y)
+        return GridSearchCV(Pipeline(back_end), grid).fit(frames, y)
 
     compare("Grid search from files, 12 speakers, 90 fits", lambda: whole(None), memory=False)
     compare("The same with n_jobs=2", lambda: whole(2), memory=False)
-    compare("The same, features extracted once, threshold= set", lean, memory=False)
+    compare("The same with features extracted once", lean, memory=False)
 
 
 def onnx():

@@ -183,7 +183,7 @@ def svms(every=20):
     ):
         compare(
             job,
-            lambda model=model: clone(model).fit(frames, y).score_samples(tests),
+            lambda: clone(model).fit(frames, y).score_samples(tests),
             {"SVC": fitting + scoring},
             note=lambda scores, _: f"EER {eer(scores)} against {eer(exact_scores)}",
         )
@@ -213,7 +213,7 @@ def eer_of_many_trials():
 
         compare(
             f"EER of ten million trials, {share:.0%} targets",
-            lambda y=y, scores=scores: equal_error_rate(y, scores),
+            lambda: equal_error_rate(y, scores),
             {"roc_curve": from_roc},
         )
 
