@@ -14,6 +14,7 @@ from spkrec import audio, channel, embedding, features, metrics, models, reducti
 from spkrec._base.composition import is_search
 from spkrec._base.items import Audio, AudioFile, Frames, make_frames, object_array
 from spkrec._numerics.gmm import Mixture
+from spkrec.models._classifier import Verifier
 
 _CHUNK_BYTES = 2**24
 # The parts of scikit-learn whose whole state is plain data.
@@ -129,7 +130,8 @@ class Encoder:
                 "and some of scikit-learn's. Replace that step, or use joblib.dump, whose files "
                 "run code when loaded."
             )
-        getattr(value, "threshold_", None)  # worked out now, and not by everyone who loads it
+        if isinstance(value, Verifier) and hasattr(value, "classes_"):
+            value._thresholds()  # worked out now, and not by everyone who loads the file
         parameters, state = None, vars(value)
         if name.startswith(_REBUILT_FROM_PARAMETERS):
             parameters = value.get_params(deep=False)

@@ -61,7 +61,10 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
             if name.endswith(("__threshold", "__false_accept_rate")) and hasattr(
                 self, "estimator_"
             ):
-                self.estimator_.set_params(**{name.removeprefix("estimator__"): value})
+                inner, name = self.estimator_, name.removeprefix("estimator__")
+                if is_search(inner):
+                    inner, name = inner.best_estimator_, name.removeprefix("estimator__")
+                inner.set_params(**{name: value})
         return self
 
     def predict(self, X: Any) -> np.ndarray:

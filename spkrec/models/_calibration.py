@@ -65,6 +65,9 @@ class CalibratedVerifier(Wrapper):
     ----------
     estimator_ : the fitted estimator
     slope_, offset_ : float
+    threshold_ : float or None
+        The inner verifier's, as a log-likelihood ratio. Its ``threshold=`` is a raw score: the
+        ratio less `offset_`, over `slope_`.
 
     References
     ----------

@@ -1,15 +1,16 @@
 """The interfaces of classifiers and verifiers, all derived from the speakers' scores."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from spkrec._base.history import History
 from spkrec._base.parameters import check_between
 from spkrec.metrics import cir_scorer, neg_eer_scorer
-from spkrec.models._threshold import Trials, is_enough, strictest_threshold
+from spkrec.models._threshold import TrialScores, is_enough, strictest_threshold
+from spkrec.models._trials import refit_trials
 
 
 def decision_from(scores: np.ndarray) -> np.ndarray:
@@ -77,19 +78,17 @@ class SpeakerClassifier(ClassifierMixin, BaseEstimator):
 class Verifier(SpeakerClassifier):
     """A classifier that also accepts or rejects, by a threshold learned from impostor trials.
 
-    Trials among the enrolled alone wait until the threshold is needed, which in a search is never.
+    Trials that need only the enrolled speakers wait until the threshold is first asked for.
     """
 
     false_accept_rate: float
     threshold: float | None
     speakers_: np.ndarray
     impostor_labels_: np.ndarray
-    refit_trials_: Trials | None
-    n_refitted_steps_: int
     fallback_threshold_: Any
     _pools_frames = False
 
-    def _run_trials(self) -> Trials:
+    def _run_trials(self, rate: float) -> TrialScores:
         raise NotImplementedError
 
     def _speaker_scores(self, X: Any) -> np.ndarray:
@@ -109,13 +108,25 @@ class Verifier(SpeakerClassifier):
         if self.threshold is not None:
             check_between("threshold", self.threshold, -np.inf, inclusive=True)
 
-    @cached_property
-    def trials_(self) -> Trials:
-        return self._run_trials()
+    def _refit_front_end(
+        self, history: History, labels: np.ndarray, origin: np.ndarray, *, needed: bool
+    ) -> None:
+        """Run the trials that need the training data, or note what stands in their way."""
+        self.n_refitted_steps_ = len(history.steps)
+        self.refit_trials_: TrialScores = {}
+        self.obstacle_: str | None = None
+        if self.threshold is not None:
+            self.obstacle_ = "it was fitted with threshold= set, and so ran no trials"
+        elif needed:
+            try:
+                self.refit_trials_ = refit_trials(self, history, labels, origin)
+            except ValueError as error:  # as when PCA is to keep more components than are left
+                self.obstacle_ = f"its front end cannot be refitted without some voices ({error})"
 
-    def _forget_trials(self) -> None:
-        self.__dict__.pop("trials_", None)
+    def _reset_thresholds(self) -> None:
         self.thresholds_by_rate_: dict[float, tuple[float | None, float | None]] = {}
+        if len(self.impostor_labels_):  # two-class predict needs it, and the trials may warn
+            self._thresholds()
 
     def _thresholds(self) -> tuple[float | None, float | None]:
         check_is_fitted(self)
@@ -128,14 +139,14 @@ class Verifier(SpeakerClassifier):
 
     def _learn_thresholds(self) -> tuple[float | None, float | None]:
         rate, n_speakers = self.false_accept_rate, len(self.speakers_)
-        held_out = self.trials_.get("held_out", {"scores": (), "n_pairs": 0})
-        enough = is_enough(len(held_out["scores"]), held_out["n_pairs"], rate)
-        if not enough or self.refit_trials_ is None:
+        trials = {} if self.obstacle_ else self._run_trials(rate)
+        held_out = trials.get("held_out", {"scores": (), "n_pairs": 0})
+        if not is_enough(len(held_out["scores"]), held_out["n_pairs"], rate):
             return None, None
-        sources = [trials for trials in (self.trials_, self.refit_trials_) if trials]
+        sources = [trials, self.refit_trials_] if self.refit_trials_ else [trials]
 
         def threshold(per_try: float) -> float:
-            return max(strictest_threshold(trials, per_try, n_speakers) for trials in sources)
+            return max(strictest_threshold(source, per_try, n_speakers) for source in sources)
 
         # To be identified as anyone, a stranger gets one try at every enrolled speaker.
         return threshold(rate), threshold(rate / n_speakers)
@@ -153,12 +164,13 @@ class Verifier(SpeakerClassifier):
     def _accept_threshold(self, *, best_of_all: bool = False) -> float:
         threshold = self.identify_threshold_ if best_of_all else self.threshold_
         if threshold is None:
+            rate = self.false_accept_rate
+            reason = self.obstacle_ or f"it had too few impostors for false_accept_rate={rate}"
             raise ValueError(
-                f"There were too few impostors to learn a threshold for false_accept_rate="
-                f"{self.false_accept_rate}. Fit with more voices, and name their labels in "
-                f"background= ({0.2 / self.false_accept_rate:.0f} speakers with "
-                f"{1 / self.false_accept_rate:.0f} recordings in all always do), or give "
-                f"{type(self).__name__} a threshold=. predict and score_samples need neither."
+                f"{type(self).__name__} has no threshold: {reason}. Fit again at this rate, with "
+                f"more voices named in background= ({0.2 / rate:.0f} speakers with {1 / rate:.0f} "
+                "recordings in all will do), or set threshold=. predict and score_samples need "
+                "neither."
             )
         return threshold
 

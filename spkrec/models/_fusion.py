@@ -14,10 +14,9 @@ from spkrec._base.labels import check_labels
 from spkrec._base.splitting import check_origin, fit_with_origin
 from spkrec.audio._batch import decoded
 from spkrec.models._classifier import Verifier
-from spkrec.models._front_end import steps_to_refit
+from spkrec.models._front_end import may_know_voices
 from spkrec.models._gallery import enroll_into
-from spkrec.models._threshold import Trials
-from spkrec.models._trials import refit_trials
+from spkrec.models._threshold import TrialScores
 
 
 def _verifier_in(member: Any) -> Verifier:
@@ -28,7 +27,8 @@ def _verifier_in(member: Any) -> Verifier:
         return _verifier_in(member.estimator)
     if not isinstance(member, Verifier):
         raise ValueError(
-            f"Each member of a fusion must end in a verifier, not in {type(member).__name__}."
+            f"Each member of a fusion must end in a verifier, not in {type(member).__name__}. "
+            "Use a verifier or a Pipeline, and put any search around the fusion."
         )
     return member
 
@@ -50,7 +50,7 @@ class FusedVerifier(Verifier):
         Given to every member's verifier. By default they keep their own.
     false_accept_rate : float, default=0.01
     threshold : float, default=None
-        As for `SVMVerifier`.
+        As for `SVMVerifier`, but for the fused scores. The members' own are not used.
 
     Attributes
     ----------
@@ -136,6 +136,12 @@ class FusedVerifier(Verifier):
         weights = np.ones(len(members)) if self.weights is None else np.array(self.weights, float)
         if weights.shape != (len(members),) or not (weights.min() >= 0 and weights.sum() > 0):
             raise ValueError(f"weights must be {len(members)} numbers from 0 up, and not all 0.")
+        strictest = min(_verifier_in(member).false_accept_rate for member in members)
+        if strictest < min(self.false_accept_rate, 0.01):
+            raise ValueError(
+                f"A member asks for false_accept_rate={strictest}, but it is the fusion that "
+                "decides. Set that on the FusedVerifier."
+            )
         # With the same settings the members run the same impostor trials, whose scores add up.
         shared = {"false_accept_rate": self.false_accept_rate, "threshold": self.threshold}
         if self.background is not None:
@@ -152,13 +158,9 @@ class FusedVerifier(Verifier):
         self.background_ = verifiers[0].background_
         self.impostor_labels_ = verifiers[0].impostor_labels_
 
-        history = history_of(X)
-        self.refit_trials_, self.n_refitted_steps_ = {}, len(history.steps)
-        nested = any(verifier.refit_trials_ != {} for verifier in verifiers)
-        if history.steps or nested or any(map(steps_to_refit, members)):
-            labels = check_labels(y, len(np.asarray(y)))
-            origin = check_origin(origin, len(labels))
-            self.refit_trials_ = refit_trials(self, history, labels, origin)
+        history, labels = history_of(X), check_labels(y, len(np.asarray(y)))
+        needed = bool(history.steps) or any(map(may_know_voices, members))
+        self._refit_front_end(history, labels, check_origin(origin, len(labels)), needed=needed)
         self._gather()
         return self
 
@@ -172,12 +174,10 @@ class FusedVerifier(Verifier):
         self.classes_, self.speakers_ = verifiers[0].classes_, verifiers[0].speakers_
         fallbacks = [verifier.fallback_threshold_ for verifier in verifiers]
         self.fallback_threshold_ = None if None in fallbacks else float(self._fuse(fallbacks))
-        self._forget_trials()
-        if len(self.impostor_labels_):
-            self._thresholds()
+        self._reset_thresholds()
 
-    def _run_trials(self) -> Trials:
-        parts = [final_step(member).trials_ for member in self.estimators_]
+    def _run_trials(self, rate: float) -> TrialScores:
+        parts = [final_step(member)._run_trials(rate) for member in self.estimators_]
         return {
             kind: trials | {"scores": self._fuse(part[kind]["scores"] for part in parts)}
             for kind, trials in parts[0].items()

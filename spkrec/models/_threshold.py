@@ -7,7 +7,7 @@ from scipy.special import ndtri
 
 # The "scores" of each kind of trial, and the "n_pairs" of a model and a voice behind them. The
 # kinds are "held_out" impostors, the "enrolled" against each other, and against their "own" model.
-Trials = dict[str, dict[str, Any]]
+TrialScores = dict[str, dict[str, Any]]
 
 FEWEST_VOICES = 5
 _LEAST_TAIL, _MOST_TAIL = 10, 100
@@ -38,7 +38,7 @@ def is_enough(n_trials: float, n_pairs: float, rate: float) -> bool:
     return n_trials >= 1 / rate and n_pairs >= 0.2 / rate
 
 
-def strictest_threshold(trials: Trials, rate: float, n_speakers: int) -> float:
+def strictest_threshold(trials: TrialScores, rate: float, n_speakers: int) -> float:
     """Each kind of impostor trial proposes a threshold for the rate; keep the highest."""
     proposals = {
         name: upper_quantile(kind["scores"], rate, kind["n_pairs"])
@@ -46,8 +46,13 @@ def strictest_threshold(trials: Trials, rate: float, n_speakers: int) -> float:
         if name != "own"
     }
     if "own" in trials and n_speakers < FEWEST_VOICES:
-        own = trials["own"]["scores"]
-        proposals["held_out"] += _same_room_margin(trials["held_out"], own, rate, n_speakers)
+        background, own = trials["held_out"], trials["own"]["scores"]
+        if "enrolled" in trials:
+            # A tail that is fitted to a handful of scores can reach past every true speaker.
+            reach = (proposals["held_out"] - background["scores"].mean()) / 2
+            most = trials["enrolled"]["scores"].max() + max(reach, 0)
+            proposals["enrolled"] = min(proposals["enrolled"], float(np.nextafter(most, np.inf)))
+        proposals["held_out"] += _same_room_margin(background, own, rate, n_speakers)
     return max(proposals.values())
 
 

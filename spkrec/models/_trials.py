@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from spkrec._base.composition import classifier_input, final_step
 from spkrec._base.history import History
 from spkrec._base.splitting import fit_with_origin, take
-from spkrec.models._threshold import FEWEST_VOICES, Trials, is_enough
+from spkrec.models._threshold import FEWEST_VOICES, TrialScores, is_enough
 from spkrec.models._voices import (
     Voices,
     evenly,
@@ -62,13 +62,15 @@ def _is_small_gallery(verifier: Any, enrolment: Voices) -> bool:
     return len(verifier.background_) > 0 and len(enrolment) < FEWEST_VOICES
 
 
-def hold_out(verifier: Any, impostors: Voices, enrolment: Voices) -> list[dict[str, Any]]:
+def hold_out(
+    verifier: Any, impostors: Voices, enrolment: Voices, rate: float
+) -> list[dict[str, Any]]:
     """Copies of a verifier that each lack a third of the impostors, with speech of those.
 
     Without a background, the impostors are the enrolled speakers.
     """
-    voices, rate = impostors or enrolment, verifier.false_accept_rate
-    if verifier.threshold is not None or len(voices) < FEWEST_VOICES:
+    voices = impostors or enrolment
+    if len(voices) < FEWEST_VOICES:
         return []
     n_models = 1 if impostors else _n_rivals(enrolment)
     n_trials = sum(map(len, voices.values())) * n_models
@@ -77,7 +79,7 @@ def hold_out(verifier: Any, impostors: Voices, enrolment: Voices) -> list[dict[s
         return []
     folds = []
     for unseen in _folds(voices, n_models, rate):
-        copy, seen = clone(verifier), without(voices, unseen)
+        copy, seen = clone(verifier.template_), without(voices, unseen)
         copy.vector_input_ = verifier.vector_input_
         copy._fit_basis(*((seen, enrolment) if impostors else ({}, seen)))
         probes = list(map(excerpt, _probes(unseen, rate)))
@@ -85,7 +87,7 @@ def hold_out(verifier: Any, impostors: Voices, enrolment: Voices) -> list[dict[s
     return folds
 
 
-def run_trials(verifier: Any, folds: list[dict[str, Any]]) -> Trials:
+def run_trials(verifier: Any, folds: list[dict[str, Any]], rate: float) -> TrialScores:
     """The trials of today's gallery, given the folds of `hold_out`."""
     if not folds:
         return {}
@@ -97,16 +99,15 @@ def run_trials(verifier: Any, folds: list[dict[str, Any]]) -> Trials:
         n_pairs += len(fold["voices"]) * len(models)
     trials = {"held_out": {"scores": np.concatenate(scores), "n_pairs": n_pairs}}
     if len(verifier.background_) and len(enrolment) > 1:
-        trials["enrolled"] = _against_each_other(verifier)
+        trials["enrolled"] = _against_each_other(verifier, rate)
     if _is_small_gallery(verifier, enrolment):
         trials["own"] = {"scores": _own_scores(verifier)}
     return trials
 
 
-def _against_each_other(verifier: Any) -> dict[str, Any]:
+def _against_each_other(verifier: Any, rate: float) -> dict[str, Any]:
     """These impostors share the users' microphones and rooms; the background may not."""
-    most = max(6 / verifier.false_accept_rate, 100)
-    owners, items = zip(*originals(verifier.enrolment_, most), strict=True)
+    owners, items = zip(*originals(verifier.enrolment_, max(6 / rate, 100)), strict=True)
     scores = verifier._scores(list(map(excerpt, items)), verifier.models_)
     is_own = np.array(owners)[:, None] == verifier.speakers_
     _warn_of_shared_voice(scores, is_own, verifier.speakers_)
@@ -142,31 +143,27 @@ def _own_scores(verifier: Any) -> np.ndarray:
 
 def refit_trials(
     verifier: Any, history: History, labels: np.ndarray, origin: np.ndarray
-) -> Trials | None:
+) -> TrialScores:
     """Trials for which the steps that learned the voices are fitted again too.
 
-    Such steps set the speakers whom they know further apart than they will set a stranger. The
-    result is None if they cannot be fitted on fewer voices.
+    Such steps set the speakers whom they know further apart than they will set a stranger.
     """
     rate = verifier.false_accept_rate
     voices = group_voices(range(len(labels)), labels, origin)
     impostors, enrolment = split_off(voices, verifier.impostor_labels_)
-    if verifier.threshold is not None or len(impostors or enrolment) < FEWEST_VOICES:
-        return {}
+    if len(impostors or enrolment) < FEWEST_VOICES:
+        raise ValueError(f"fit had too few impostors: {len(impostors or enrolment)}")
     rivals = enrolment if len(enrolment) > 1 else {}
     folds = _folds(impostors, 1, rate), _folds(rivals, _n_rivals(rivals), rate)
     few = _is_small_gallery(verifier, enrolment)
-    trials: Trials = {}
+    trials: TrialScores = {"own": {"scores": np.empty(0), "n_pairs": 0}} if few else {}
     for held_out, enrolled in zip_longest(*folds, fillvalue=Voices()):
         staying = without(enrolment, enrolled)
         own = {key: takes[-1:] for key, takes in staying.items() if few and len(takes) > 1}
         unseen = [row for rows in utterances(held_out | enrolled | own).values() for row in rows]
         seen = np.setdiff1d(np.arange(len(labels)), unseen)
         model = make_pipeline(*map(clone, history.steps), without_threshold(verifier))
-        try:
-            fit_with_origin(model, take(history.X, seen), labels[seen], origin[seen])
-        except ValueError:  # as when PCA is to keep more components than there are vectors left
-            return None
+        fit_with_origin(model, take(history.X, seen), labels[seen], origin[seen])
         for kind, group in {"held_out": held_out, "enrolled": enrolled, "own": own}.items():
             if group:
                 probes = classifier_input(model, take(history.X, _probes(group, rate)))

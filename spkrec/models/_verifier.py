@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import clone
 
 from spkrec._base.history import history_of
 from spkrec._base.labels import check_labels, find_impostors, group_by_label, has_label
@@ -13,8 +14,8 @@ from spkrec._base.splitting import check_origin
 from spkrec._base.validation import check_like_training, check_utterances
 from spkrec.models import _normalization as norm
 from spkrec.models._classifier import Verifier, check_same_kind
-from spkrec.models._threshold import Trials
-from spkrec.models._trials import hold_out, refit_trials, run_trials
+from spkrec.models._threshold import TrialScores
+from spkrec.models._trials import hold_out, run_trials
 from spkrec.models._voices import (
     Items,
     Voices,
@@ -35,7 +36,8 @@ Model = dict[str, Any]
 class ModelVerifier(Verifier):
     """A subclass says what all speakers share, how to model one, and how to score.
 
-    Fitted state is arrays in lists and dicts, which is what `save` can store.
+    Fitted state is arrays in lists and dicts, which is what `save` can store. `template_` is an
+    unfitted copy, so that later trials use the settings that the models were made with.
     """
 
     background: Any
@@ -82,11 +84,11 @@ class ModelVerifier(Verifier):
         enrolment = owned(enrolment)
         self._fit_basis(impostors, enrolment)
         models = self._enrol(enrolment)
-        # The background is not kept, so what the threshold needs of it is prepared now.
-        self.held_out_ = hold_out(self, impostors, enrolment) if impostors else []
+        self.template_, self.held_out_ = clone(self), []
+        if impostors and self.threshold is None:  # the background is not kept, so this cannot wait
+            self.held_out_ = hold_out(self, impostors, enrolment, self.false_accept_rate)
         history = history_of(X)
-        self.n_refitted_steps_ = len(history.steps)
-        self.refit_trials_ = refit_trials(self, history, labels, origin) if history.steps else {}
+        self._refit_front_end(history, labels, origin, needed=bool(history.steps))
         self._set_gallery(enrolment, models)
         self.fallback_threshold_ = None
         if impostors and self.threshold_ is None:
@@ -187,25 +189,23 @@ class ModelVerifier(Verifier):
             scores[trials] = self._scores([items[row] for row in rows], [models[i]], moments)[:, 0]
         return scores
 
-    def _run_trials(self) -> Trials:
+    def _run_trials(self, rate: float) -> TrialScores:
         if len(self.impostor_labels_):
-            return run_trials(self, self.held_out_)
-        return run_trials(self, hold_out(self, {}, self.enrolment_))
+            return run_trials(self, self.held_out_, rate)
+        return run_trials(self, hold_out(self, {}, self.enrolment_, rate), rate)
 
     def _set_gallery(self, enrolment: Voices, models: list[Model]) -> None:
         self.enrolment_, self.models_ = enrolment, models
         self.classes_ = self.speakers_ = np.array(list(enrolment))
         if len(enrolment) == len(self.impostor_labels_) == 1:
             self.classes_ = np.union1d(self.speakers_, self.impostor_labels_)
-        self._forget_trials()
-        if len(self.impostor_labels_):  # two-class predict needs it, and the trials may warn
-            self._thresholds()
+        self._reset_thresholds()
 
     def _change_gallery(self, enrolment: Voices, changed: Sequence) -> None:
         enrolment = subset(enrolment, sorted(enrolment))
         if not len(self.impostor_labels_):
             self._fit_basis({}, enrolment)
-            changed = list(enrolment)
+            self.template_, changed = clone(self), list(enrolment)
         models = dict(zip(self.enrolment_, self.models_, strict=True))
         if changed:
             models.update(zip(changed, self._enrol(subset(enrolment, changed)), strict=True))

@@ -14,6 +14,7 @@ from spkrec.models._classifier import Verifier
 from spkrec.models._decisions import MIN_SPEECH, named
 from spkrec.models._front_end import accept_threshold
 from spkrec.models._gallery import fitted_classifier
+from spkrec.models._threshold import FEWEST_VOICES
 
 _WINDOWS_PER_PASS = 256
 
@@ -68,7 +69,9 @@ def score_windows(
     speakers, score, threshold = classifier.classes_, classifier.score_samples, -np.inf
     if isinstance(classifier, Verifier):
         speakers, score = classifier.speakers_, classifier._speaker_scores
-        if classifier.threshold_ is not None or len(speakers) == 1:
+        # A handful of speakers give no threshold, and their windows go to the best of them.
+        blocked = classifier.obstacle_ is not None and len(speakers) > FEWEST_VOICES
+        if classifier.threshold_ is not None or blocked or len(speakers) == 1:
             threshold = accept_threshold(model, best_of_all=True)
     scores = np.full((len(windows), len(speakers)), np.nan)
     for first in range(0, len(spoken), _WINDOWS_PER_PASS):

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 from sklearn import config_context
-from sklearn.decomposition import PCA
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 from spkrec import (
@@ -71,6 +72,9 @@ def test_learned_steps_are_refitted_for_the_trials(model, output):
         ([PCA(11)], "PCA"),
         ([LinearDiscriminantAnalysis(), NAP(1)], "LinearDiscriminantAnalysis"),
         ([PCAReducer(11), Normalizer()], "PCAReducer"),
+        ([KernelPCA(11)], "KernelPCA"),
+        ([make_union(PCAReducer(11))], "FeatureUnion"),
+        ([make_column_transformer((PCA(11), list(range(40))))], "ColumnTransformer"),
     ],
 )
 def test_steps_that_cannot_be_refitted_are_refused_with_the_fix(steps, culprit):
@@ -80,6 +84,7 @@ def test_steps_that_cannot_be_refitted_are_refused_with_the_fix(steps, culprit):
         with pytest.raises(ValueError, match=f"^{culprit} has learned.*FusedVerifier"):
             decide()
     assert verify(model.set_params(cosineverifier__threshold=0), X, Y).all()
+    assert false_accepts(fused(*steps).fit(X, Y)) < 0.03
 
 
 def test_a_cached_step_is_refused_and_never_trusted():
@@ -103,8 +108,19 @@ def test_steps_that_fit_no_voices_are_not_in_the_way(population):
 def test_a_step_too_large_for_fewer_voices_leaves_no_threshold():
     model = make_pipeline(PCAReducer(36), CosineVerifier()).fit(X[::2], Y[::2])
     assert np.mean(model.predict(X) == Y) > 0.9
-    with pytest.raises(ValueError, match="too few impostors"):
+    with pytest.raises(ValueError, match=r"cannot be refitted.*n_components=36"):
         verify(model, X, Y)
+
+
+def test_trials_that_were_never_run_are_not_taken_for_passed():
+    given = make_pipeline(PCAReducer(11), CosineVerifier(threshold=0.5)).fit(X, Y)
+    with pytest.raises(ValueError, match=r"fitted with threshold=.*Fit again"):
+        verify(given.set_params(cosineverifier__threshold=None), X, Y)
+    grown = enroll(
+        make_pipeline(PCAReducer(9), CosineVerifier()).fit(X[:24], Y[:24]), X[24:], Y[24:]
+    )
+    with pytest.raises(ValueError, match=r"too few impostors: 4.*Fit again"):
+        verify(grown, X, Y)
 
 
 def test_the_refitted_trials_outlast_enrolment():

@@ -20,6 +20,7 @@ def test_fusion_is_the_weighted_mean(vectors):
     ("model", "message"),
     [
         (FusedVerifier([CosineVerifier()]), "list of"),
+        (FusedVerifier([("a", CosineVerifier(false_accept_rate=0.002))]), "on the FusedVerifier"),
         (FusedVerifier([("a", GMMSpeakerID())]), "end in a verifier"),
         (FusedVerifier([("a", CosineVerifier())], weights=[1, 1]), "1 numbers"),
         (

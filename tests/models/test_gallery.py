@@ -66,7 +66,7 @@ def test_a_failed_call_changes_nothing(make_verifier, population, monkeypatch):
         with pytest.raises(ValueError, match=message):
             enroll(model, X[:1], label)
 
-    def interrupt(self):
+    def interrupt(self, rate):
         if not isinstance(self, CosineVerifier) or isinstance(model, CosineVerifier):
             raise KeyboardInterrupt
         return {}

@@ -2,8 +2,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.model_selection import GridSearchCV
 
-from spkrec import CalibratedVerifier, CosineVerifier, load, save, verify
+from spkrec import (
+    CalibratedVerifier,
+    CosineVerifier,
+    FusedVerifier,
+    SVMVerifier,
+    load,
+    save,
+    verify,
+)
 from spkrec._base.composition import final_step
 from spkrec.models._threshold import upper_quantile
 from spkrec.models._verifier import ModelVerifier
@@ -80,3 +89,35 @@ def test_a_threshold_can_be_set_on_a_fitted_wrapper(population):
     strict = model.threshold_
     assert model.set_params(estimator__false_accept_rate=0.1).threshold_ < strict
     assert not verify(model.set_params(estimator__threshold=2), X, y).any()
+
+
+def test_waiting_trials_use_the_settings_of_the_fit(population):
+    X, y = population(range(10), 4)
+    expected = SVMVerifier(n_landmarks=64).fit(X, y).threshold_
+    assert SVMVerifier(n_landmarks=64).fit(X, y).set_params(C=0.001).threshold_ == expected
+
+
+@pytest.mark.parametrize("model", [CosineVerifier(), FusedVerifier([("a", CosineVerifier())])])
+def test_a_rate_that_was_too_strict_leaves_no_trace(population, model):
+    X, y = population(range(10), 4)
+    assert model.set_params(false_accept_rate=1e-4).fit(X, y).threshold_ is None
+    expected = CosineVerifier().fit(X, y).threshold_
+    assert model.set_params(false_accept_rate=0.01).threshold_ == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("n_recordings", [1, 2])
+def test_a_handful_of_trials_between_two_speakers_locks_neither_out(seed, n_recordings):
+    rng = np.random.default_rng(seed)
+    voices = rng.normal(size=(62, 100))
+    y = np.array([0, 1] * n_recordings + [*range(2, 62)] * 3)
+    model = CosineVerifier(background=range(2, 62))
+    model.fit(voices[y] + 0.5 * rng.normal(size=(len(y), 100)), y)
+    assert verify(model, voices[:2] + 0.5 * rng.normal(size=(2, 100)), [0, 1]).all()
+
+
+def test_a_threshold_reaches_through_a_wrapped_search(population):
+    X, y = population(range(10), 6)
+    model = CalibratedVerifier(GridSearchCV(CosineVerifier(), {"cohort_size": [9]}, cv=2)).fit(X, y)
+    assert verify(model, X, y).any()
+    assert not verify(model.set_params(estimator__estimator__threshold=2), X, y).any()

@@ -1,6 +1,15 @@
 import numpy as np
+import pytest
+from sklearn.pipeline import make_pipeline
 
-from spkrec import recipes, score_windows
+from spkrec import (
+    CosineVerifier,
+    MFCCExtractor,
+    PCAReducer,
+    SupervectorEmbedder,
+    recipes,
+    score_windows,
+)
 
 
 def test_windows(crowd):
@@ -20,3 +29,10 @@ def test_windows(crowd):
     assert windows.speaker.tolist() == ["s00", "?", "s01", "?"]
     np.testing.assert_allclose(windows.scores[0], model.score_samples(crowd.X[:1])[0], atol=1e-5)
     assert np.isnan(windows.scores[1]).all()
+
+
+def test_windows_name_nobody_where_the_trials_failed(crowd):
+    steps = MFCCExtractor(), SupervectorEmbedder(2), PCAReducer(100), CosineVerifier()
+    model = make_pipeline(*steps).fit(crowd.X, crowd.y)
+    with pytest.raises(ValueError, match="cannot be refitted"):
+        score_windows(model, crowd.strangers[0])
