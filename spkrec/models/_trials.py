@@ -81,7 +81,10 @@ def hold_out(
     for unseen in _folds(voices, n_models, rate):
         copy, seen = clone(verifier.template_), without(voices, unseen)
         copy.vector_input_ = verifier.vector_input_
-        copy._fit_basis(*((seen, enrolment) if impostors else ({}, seen)))
+        try:
+            copy._fit_basis(*((seen, enrolment) if impostors else ({}, seen)))
+        except ValueError:  # too little speech is left for a model that all of it could train
+            return []
         probes = list(map(excerpt, _probes(unseen, rate)))
         folds.append({"verifier": copy, "voices": list(unseen), "utterances": probes})
     return folds

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from spkrec import CosineVerifier, enroll, identify, verify
+from spkrec import CosineVerifier, GMMUBMVerifier, enroll, identify, load, save, verify
 from spkrec._base.composition import final_step
 from tests.models.helpers import BACKGROUND
 
@@ -34,3 +34,13 @@ def test_one_voice_under_two_labels_is_pointed_out(population):
     model = CosineVerifier(background=BACKGROUND).fit(*population([0, 1, 2, *range(100, 130)], 4))
     with pytest.warns(UserWarning, match=r"'p001' sounds.*'twin'|'twin' sounds.*'p001'"):
         enroll(model, population([1], 4)[0], "twin")
+
+
+@pytest.mark.parametrize("background", [None, BACKGROUND], ids=["alone", "background"])
+def test_too_little_speech_for_the_trials_stops_only_the_decisions(population, background):
+    X, y = population(range(90, 110), 2)
+    model = GMMUBMVerifier(350 if background else 700, background=background).fit(X, y)
+    save(model, "model")
+    assert np.mean(load("model").predict(X[:20]) == y[:20]) > 0.9
+    with pytest.raises(ValueError, match="too few impostors"):
+        verify(model, X[:1], y[:1])
