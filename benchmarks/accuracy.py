@@ -24,6 +24,7 @@ from threadpoolctl import threadpool_limits
 import spkrec
 from spkrec import recipes
 from spkrec._base.composition import final_step
+from spkrec._base.splitting import take
 from spkrec.channel import AMRWBCodec
 from spkrec.metrics import (
     cir_interval,
@@ -220,19 +221,20 @@ def gallery(corpus, size, seed):
     return [X[i] for i in rows], y[rows]
 
 
-def accepted(model, corpus):
+def accepted(model, corpus, claimed):
     """The shares of strangers' claims and of true ones that reach the threshold."""
     X, y = arrays(corpus, "test")
-    passes = model.score_samples(X) >= final_step(model).threshold_
-    return passes[~np.isin(y, model.classes_)].mean(), passes[y[:, None] == model.classes_].mean()
+    passes = (model.score_samples(X) >= final_step(model).speaker_thresholds())[:, claimed]
+    is_true = y[:, None] == model.classes_[claimed]
+    return passes[~np.isin(y, model.classes_)].mean(), passes[is_true].mean()
 
 
-def small_gallery_row(name, fit, sizes, n_galleries):
+def small_gallery_row(name, fit, sizes, n_galleries, claimed=slice(None)):
     """Everyone who is not in the gallery is a stranger."""
     cells = []
     for size, corpus in itertools.product(sizes, TASKS[:2]):
         models = (fit(*gallery(corpus, size, seed)) for seed in range(n_galleries))
-        rates = np.mean([accepted(model, corpus) for model in models], axis=0)
+        rates = np.mean([accepted(model, corpus, claimed) for model in models], axis=0)
         cells.append("{:.1f} / {:.1f}".format(*100 * rates))
     print_row(name, *cells)
 
@@ -254,19 +256,34 @@ def few_enrolled():
         small_gallery_row(name, fit, (1, 3), 20)
 
 
-def learned_front_ends():
-    small_gallery_header("Without a background", (7, 12))
+def learning_systems():
     front = [spkrec.MFCCExtractor(), spkrec.EnergyVAD(), spkrec.CMVN()]
     cosine, ivectors = spkrec.CosineVerifier(), spkrec.IVectorEmbedder(50)
     lda = spkrec.Framewise(LinearDiscriminantAnalysis())
-    systems = {
+    return {
         "recipes.recognizer": recipes.recognizer(),
         "Supervectors, CosineVerifier": make_pipeline(*front, spkrec.SupervectorEmbedder(), cosine),
         "i-vectors, CosineVerifier": make_pipeline(*front, ivectors, cosine),
         "i-vectors, LDA, PLDAVerifier": make_pipeline(*front, ivectors, lda, spkrec.PLDAVerifier()),
     }
-    for name, model in systems.items():
+
+
+def learned_front_ends():
+    small_gallery_header("Without a background", (7, 12))
+    for name, model in learning_systems().items():
         small_gallery_row(name, lambda X, y: clone(model).fit(X, y), (7, 12), 8)
+
+
+def newcomers():
+    small_gallery_header("The last three were enrolled after fit; claims to be them", (10, 15))
+    for name, model in learning_systems().items():
+
+        def fit(X, y):
+            is_late = np.isin(y, np.unique(y)[-3:])
+            first, late = ((take(X, np.flatnonzero(rows)), y[rows]) for rows in (~is_late, is_late))
+            return spkrec.enroll(clone(model).fit(*first), *late)
+
+        small_gallery_row(name, fit, (10, 15), 8, claimed=slice(-3, None))
 
 
 def calibration():
@@ -296,6 +313,7 @@ JOBS = [
     decisions,
     few_enrolled,
     learned_front_ends,
+    newcomers,
     calibration,
 ]
 

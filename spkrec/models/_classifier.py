@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from spkrec._base.history import History
 from spkrec._base.parameters import check_between
 from spkrec.metrics import cir_scorer, neg_eer_scorer
-from spkrec.models._threshold import TrialScores, is_enough, strictest_threshold
+from spkrec.models._threshold import TrialScores, is_enough, strictest_threshold, upper_quantile
 from spkrec.models._trials import refit_trials
 
 
@@ -114,6 +114,7 @@ class Verifier(SpeakerClassifier):
         """Run the trials that need the training data, or note what stands in their way."""
         self.n_refitted_steps_ = len(history.steps)
         self.refit_trials_: TrialScores = {}
+        self.fitted_speakers_ = np.unique(labels)
         self.obstacle_: str | None = None
         if self.threshold is not None:
             self.obstacle_ = "it was fitted with threshold= set, and so ran no trials"
@@ -124,6 +125,7 @@ class Verifier(SpeakerClassifier):
                 self.obstacle_ = f"its front end cannot be refitted without some voices ({error})"
 
     def _reset_thresholds(self) -> None:
+        self.fitted_speakers_ = np.intersect1d(self.fitted_speakers_, self.speakers_)
         self.thresholds_by_rate_: dict[float, tuple[float | None, float | None]] = {}
         if len(self.impostor_labels_):  # two-class predict needs it, and the trials may warn
             self._thresholds()
@@ -173,6 +175,21 @@ class Verifier(SpeakerClassifier):
                 "neither."
             )
         return threshold
+
+    def speaker_thresholds(self, *, best_of_all: bool = False) -> np.ndarray:
+        """The least score that `verify` accepts for each of `speakers_`; `identify`'s if asked.
+
+        It is `threshold_`, or `identify_threshold_` with `best_of_all`, except for those who were
+        enrolled after an earlier step had learned the other voices. Strangers score higher
+        against them.
+        """
+        thresholds = np.full(len(self.speakers_), self._accept_threshold(best_of_all=best_of_all))
+        trials = self.refit_trials_.get("newcomers")
+        if trials and self.threshold is None:
+            rate = self.false_accept_rate / (len(self.speakers_) if best_of_all else 1)
+            late = ~np.isin(self.speakers_, self.fitted_speakers_)
+            thresholds[late] = max(thresholds[0], upper_quantile(rate=rate, **trials))
+        return thresholds
 
     def score_samples(self, X: Any) -> np.ndarray:
         """Scores of shape (n_utterances, n_classes), in the order of `classes_`.

@@ -13,7 +13,7 @@ from spkrec.audio._batch import decoded, map_recordings, reader_for
 from spkrec.features._extractor import Extractor
 from spkrec.features._speech import is_speech, is_speech_contour
 from spkrec.models._classifier import Verifier, speaker_indices
-from spkrec.models._front_end import accept_threshold
+from spkrec.models._front_end import accept_thresholds
 from spkrec.models._gallery import fitted_classifier
 
 MIN_SPEECH = 0.75
@@ -55,6 +55,12 @@ def _read_once(model: Any, X: Any) -> Any:
     return decoded(model, X) if len(as_items(X)) <= _MOST_FILES_HELD else X
 
 
+def best_match(scores: np.ndarray, thresholds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the highest score that reaches its threshold, and whether there is one."""
+    accepted = scores >= thresholds
+    return np.where(accepted, scores, -np.inf).argmax(axis=1), np.asarray(accepted.any(axis=1))
+
+
 def named(speakers: np.ndarray, known: np.ndarray, unknown: Any) -> np.ndarray:
     """The speakers where they are known, else `unknown`, with neither cast to the other's type."""
     if np.asarray(unknown).dtype.kind == speakers.dtype.kind:
@@ -92,9 +98,9 @@ def verify(model: Any, X: Any, claimed: Any, *, min_speech: float = MIN_SPEECH) 
     """
     verifier = fitted_verifier(model)
     speakers = speaker_indices(verifier.speakers_, labels_for(X, claimed, "claimed"))
-    threshold, X = accept_threshold(model), _read_once(model, X)
+    thresholds, X = accept_thresholds(model), _read_once(model, X)
     scores = verifier._trial_scores(classifier_input(model, X), speakers, np.arange(len(speakers)))
-    return (scores >= threshold) & _holds_speech(model, X, min_speech)
+    return (scores >= thresholds[speakers]) & _holds_speech(model, X, min_speech)
 
 
 def identify(
@@ -127,7 +133,7 @@ def identify(
     ['s00', None]
     """
     verifier = fitted_verifier(model)
-    threshold, X = accept_threshold(model, best_of_all=True), _read_once(model, X)
+    thresholds, X = accept_thresholds(model, best_of_all=True), _read_once(model, X)
     scores = verifier._speaker_scores(classifier_input(model, X))
-    known = (scores.max(axis=1) >= threshold) & _holds_speech(model, X, min_speech)
-    return named(verifier.speakers_[scores.argmax(axis=1)], known, unknown)
+    best, known = best_match(scores, thresholds)
+    return named(verifier.speakers_[best], known & _holds_speech(model, X, min_speech), unknown)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import dropwhile
 from typing import Any
 
+import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -71,10 +72,10 @@ def may_know_voices(member: Any) -> bool:
     return foreign or bool(_steps_to_refit(member)) or any(map(may_know_voices, inner))
 
 
-def accept_threshold(model: Any, *, best_of_all: bool = False) -> float:
-    """The threshold of a model's verifier, if its trials were a fair test of the whole model."""
+def accept_thresholds(model: Any, *, best_of_all: bool = False) -> np.ndarray:
+    """Each speaker's threshold, if the verifier's trials were a fair test of the whole model."""
     verifier, steps = final_step(model), _steps_to_refit(model)
-    threshold = verifier._accept_threshold(best_of_all=best_of_all)
+    thresholds = verifier.speaker_thresholds(best_of_all=best_of_all)
     if verifier.threshold is None and len(steps) > verifier.n_refitted_steps_:
         raise ValueError(
             f"{type(steps[0]).__name__} has learned from the very speakers whose trials set the "
@@ -82,4 +83,4 @@ def accept_threshold(model: Any, *, best_of_all: bool = False) -> float:
             "and every later step are spkrec's, and not from the cache of Pipeline(memory=). Fit "
             'FusedVerifier([("model", pipeline)]), which refits any pipeline, or set threshold=.'
         )
-    return threshold
+    return thresholds

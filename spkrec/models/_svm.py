@@ -68,7 +68,7 @@ class SVMVerifier(ModelVerifier):
     speakers_ : ndarray of shape (n_speakers,)
         The enrolled speakers: `classes_`, less the impostor class of a two-class problem.
     threshold_, identify_threshold_ : float, or None if there were too few impostors
-        For `verify` and for `identify`.
+        For `verify` and for `identify`. `speaker_thresholds` gives those that each speaker has.
     gamma_ : float
     solver_ : str
 

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import ndtri
 
 # The "scores" of each kind of trial, and the "n_pairs" of a model and a voice behind them. The
-# kinds are "held_out" impostors, the "enrolled" against each other, and against their "own" model.
+# kinds are "held_out" impostors, the "enrolled" against each other and against their "own" model,
+# and "newcomers", who were enrolled after the front end was fitted, against each other.
 TrialScores = dict[str, dict[str, Any]]
 
 FEWEST_VOICES = 5
@@ -43,7 +44,7 @@ def strictest_threshold(trials: TrialScores, rate: float, n_speakers: int) -> fl
     proposals = {
         name: upper_quantile(kind["scores"], rate, kind["n_pairs"])
         for name, kind in trials.items()
-        if name != "own"
+        if name not in ("own", "newcomers")
     }
     if "own" in trials and n_speakers < FEWEST_VOICES:
         background, own = trials["held_out"], trials["own"]["scores"]

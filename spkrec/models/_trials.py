@@ -163,8 +163,7 @@ def refit_trials(
     for held_out, enrolled in zip_longest(*folds, fillvalue=Voices()):
         staying = without(enrolment, enrolled)
         own = {key: takes[-1:] for key, takes in staying.items() if few and len(takes) > 1}
-        unseen = [row for rows in utterances(held_out | enrolled | own).values() for row in rows]
-        seen = np.setdiff1d(np.arange(len(labels)), unseen)
+        seen = np.setdiff1d(np.arange(len(labels)), _rows(held_out | enrolled | own))
         model = make_pipeline(*map(clone, history.steps), without_threshold(verifier))
         fit_with_origin(model, take(history.X, seen), labels[seen], origin[seen])
         for kind, group in {"held_out": held_out, "enrolled": enrolled, "own": own}.items():
@@ -173,7 +172,33 @@ def refit_trials(
                 scores = final_step(model)._speaker_scores(probes)
                 if kind == "own":
                     scores = scores[np.array(list(own))[:, None] == list(staying)]
-                so_far = trials.setdefault(kind, {"scores": np.empty(0), "n_pairs": 0})
-                so_far["scores"] = np.append(so_far["scores"], scores)
-                so_far["n_pairs"] += len(group) * len(staying)
+                _add(trials, kind, scores, len(group) * len(staying))
+        # A background under one label has no speakers to enrol.
+        late = (held_out if len(verifier.impostor_labels_) > 1 else {}) | enrolled
+        late = subset(late, evenly(list(late), _MOST_HELD_OUT_MODELS))
+        if len(late) > 1:
+            rows = _rows(late)
+            X = classifier_input(model, take(history.X, rows))
+            scores = _among_newcomers(final_step(model), X, labels[rows], origin[rows], rate)
+            _add(trials, "newcomers", scores, len(late) * (len(late) - 1))
     return trials
+
+
+def _rows(voices: Voices) -> list[int]:
+    return [row for rows in utterances(voices).values() for row in rows]
+
+
+def _add(trials: TrialScores, kind: str, scores: np.ndarray, n_pairs: int) -> None:
+    so_far = trials.setdefault(kind, {"scores": np.empty(0), "n_pairs": 0})
+    so_far["scores"] = np.append(so_far["scores"], scores)
+    so_far["n_pairs"] += n_pairs
+
+
+def _among_newcomers(
+    verifier: Any, X: Any, labels: np.ndarray, origin: np.ndarray, rate: float
+) -> np.ndarray:
+    """Enrol voices that the front end has not learned. To it they are alike, as strangers are."""
+    verifier._enroll(X, labels, origin)
+    tried = _probes(group_voices(range(len(labels)), labels, origin), rate)
+    rivals = np.isin(verifier.speakers_, labels) & (labels[tried, None] != verifier.speakers_)
+    return verifier._speaker_scores(take(X, tried))[rivals]

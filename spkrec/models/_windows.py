@@ -11,8 +11,8 @@ from spkrec._base.parameters import check_between
 from spkrec.audio._load import load
 from spkrec.features._speech import is_speech
 from spkrec.models._classifier import Verifier
-from spkrec.models._decisions import MIN_SPEECH, named
-from spkrec.models._front_end import accept_threshold
+from spkrec.models._decisions import MIN_SPEECH, best_match, named
+from spkrec.models._front_end import accept_thresholds
 from spkrec.models._gallery import fitted_classifier
 from spkrec.models._threshold import FEWEST_VOICES
 
@@ -66,21 +66,23 @@ def score_windows(
     windows = [Audio(samples[start : start + width], rate) for start in starts]
     spoken = np.flatnonzero([is_speech(audio, MIN_SPEECH) for audio in windows])
 
-    speakers, score, threshold = classifier.classes_, classifier.score_samples, -np.inf
+    speakers, score = classifier.classes_, classifier.score_samples
+    thresholds = np.array(-np.inf)
     if isinstance(classifier, Verifier):
         speakers, score = classifier.speakers_, classifier._speaker_scores
         # A handful of speakers give no threshold, and their windows go to the best of them.
         blocked = classifier.obstacle_ is not None and len(speakers) > FEWEST_VOICES
         if classifier.threshold_ is not None or blocked or len(speakers) == 1:
-            threshold = accept_threshold(model, best_of_all=True)
+            thresholds = accept_thresholds(model, best_of_all=True)
     scores = np.full((len(windows), len(speakers)), np.nan)
     for first in range(0, len(spoken), _WINDOWS_PER_PASS):
         rows = spoken[first : first + _WINDOWS_PER_PASS]
         scores[rows] = score(classifier_input(model, [windows[row] for row in rows]))
+    best, known = best_match(scores, thresholds)
     return Bunch(
         start=starts / rate,
         end=(starts + width) / rate,
-        speaker=named(speakers[scores.argmax(axis=1)], scores.max(axis=1) >= threshold, unknown),
+        speaker=named(speakers[best], known, unknown),
         speakers=speakers,
         scores=on_model_scale(model, scores),
     )

@@ -6,6 +6,7 @@ from sklearn.svm import SVC
 
 from spkrec import CosineVerifier, MFCCExtractor, SVMVerifier, identify, recipes, verify
 from spkrec.audio import _load
+from spkrec.models._decisions import best_match
 
 
 def test_mistakes(population):
@@ -67,3 +68,20 @@ def test_a_claim_reads_its_file_once(voice_folder, voices, monkeypatch):
     assert verify(model, [path], "s00").all()
     assert identify(model, [path]).tolist() == ["s00"]
     assert opened == [path, path]
+
+
+@pytest.mark.parametrize(("min_speech", "accepted"), [(0.2, [True, True]), (2, [False, False])])
+def test_min_speech(voices, min_speech, accepted):
+    model = make_pipeline(MFCCExtractor(), CosineVerifier(threshold=-1)).fit(
+        voices.data, voices.target
+    )
+    X = [(voices.data[0].samples[3200:12800], 16000), voices.data[0]]
+    assert verify(model, X, "s00").tolist() == [False, True]
+    assert verify(model, X, "s00", min_speech=min_speech).tolist() == accepted
+    assert (identify(model, X, unknown="", min_speech=min_speech) != "").tolist() == accepted
+
+
+def test_a_score_under_its_own_threshold_does_not_hide_one_that_passes():
+    best, known = best_match(np.array([[5, 2, 3], [7, 2, 3], [5, 0, 0]]), np.array([6, 1, 1]))
+    assert best[known].tolist() == [2, 0]
+    assert known.tolist() == [True, True, False]

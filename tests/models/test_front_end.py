@@ -24,9 +24,11 @@ from spkrec import (
     enroll,
     identify,
     load,
+    remove_speaker,
     save,
     verify,
 )
+from spkrec._base.composition import final_step
 
 VOICES = np.random.default_rng(0).normal(size=(412, 40))
 Y = np.arange(12).repeat(6)
@@ -126,6 +128,51 @@ def test_trials_that_were_never_run_are_not_taken_for_passed():
 def test_the_refitted_trials_outlast_enrolment():
     model = make_pipeline(PCAReducer(11), CosineVerifier()).fit(X, Y)
     assert false_accepts(enroll(model, VOICES[:1], 0)) < 0.02
+
+
+def with_newcomers(model, seed):
+    """The model, fitted on 12 voices and then given 3 more; those 15 voices; and strangers."""
+    rng, y = np.random.default_rng(seed), np.arange(15).repeat(6)
+    voices = rng.normal(size=(415, 200))
+    X = voices[y] + 0.5 * rng.normal(size=(90, 200))
+    strangers = voices[15:] + 0.5 * rng.normal(size=(400, 200))
+    return enroll(model.fit(X[:72], y[:72]), X[72:], y[72:]), voices[:15], strangers
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(NAP(30), CosineVerifier()),
+        make_pipeline(NAP(30), CosineVerifier(background=range(3, 12))),
+        fused(NAP(30)),
+    ],
+    ids=["alone", "with a background", "inside a fusion"],
+)
+def test_strangers_are_not_taken_for_speakers_who_were_enrolled_later(model):
+    rates = []
+    for seed in range(12):  # one gallery's rate scatters too much to judge
+        model, voices, strangers = with_newcomers(model, seed)
+        common = model.score_samples(strangers)[:, -3:] >= final_step(model).threshold_
+        own = [verify(model, strangers, late) for late in (12, 13, 14)]
+        named = identify(model, strangers, unknown=-1) >= 12
+        rates.append([np.mean(accepted) for accepted in (common, own, named)])
+        assert verify(model, voices[model.classes_], model.classes_).all()
+    by_common_threshold, by_own_threshold, by_identify = np.mean(rates, axis=0)
+    assert by_own_threshold < 0.015 < by_common_threshold
+    assert by_identify < 0.01
+
+
+def test_only_those_enrolled_later_have_a_higher_threshold():
+    save(with_newcomers(make_pipeline(NAP(30), CosineVerifier()), 0)[0], "model")
+    verifier = load("model")[-1]
+    assert (verifier.speaker_thresholds() > verifier.threshold_).tolist() == [0] * 12 + [1] * 3
+    assert verifier.set_params(threshold=-1).speaker_thresholds().tolist() == [-1] * 15
+
+
+def test_a_speaker_who_is_removed_and_enrolled_again_is_not_remembered():
+    model = make_pipeline(PCAReducer(11), CosineVerifier()).fit(X, Y)
+    assert 0 not in remove_speaker(model, 0)[-1].fitted_speakers_
+    assert 0 not in enroll(model, X[:6], 0)[-1].fitted_speakers_
 
 
 def test_two_class_predict_is_safe_too(rng):
