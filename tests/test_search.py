@@ -49,11 +49,11 @@ def test_processes_caches_and_the_default_score_agree(voice_folder):
     assert verify(plain, X, y).mean() > 0.5
 
 
-@pytest.mark.parametrize("scoring", [None, neg_eer_scorer, "roc_auc"])
-def test_two_class_search(voices, scoring):
+@pytest.mark.parametrize(("scoring", "perfect"), [(None, 1), (neg_eer_scorer, 0), ("roc_auc", 1)])
+def test_two_class_search(voices, scoring, perfect):
     search = GridSearchCV(paper_pipeline(), GRID, scoring=scoring, cv=3, error_score="raise")
     search.fit(voices.data, (voices.target == "s00").astype(int))
-    assert search.best_score_ % 1 > 0.8 or search.best_score_ in (0, 1)
+    assert perfect - 0.2 < search.best_score_ <= perfect
     assert search.predict(voices.data[[0, -1]]).tolist() == [1, 0]
 
 

@@ -11,3 +11,8 @@ def test_find_unusable(clip):
     assert [bad.index for bad in found] == [1, 2, 3, 4]
     for bad, words in zip(found, ("No such file", "not audio", "silent", "less than"), strict=True):
         assert words in bad.reason
+
+
+def test_min_duration(clip):
+    assert not find_unusable([clip], min_duration=1.5)
+    assert "1.5 s, less than 1.6 s" in find_unusable([clip], min_duration=1.6)[0].reason

@@ -50,3 +50,20 @@ def test_own_matrices_need_their_energy_column():
         EnergyVAD().transform([np.ones((9, 2))])
     with pytest.raises(ValueError, match="one of its 2 columns"):
         EnergyVAD(energy_column=2).transform([np.ones((9, 2))])
+
+
+def kept_rows(decibels, **settings):
+    frames = np.c_[np.log(10 ** (np.array(decibels) / 10)), np.arange(len(decibels))]
+    return EnergyVAD(energy_column=0, **settings).transform([frames])[0][:, 1].tolist()
+
+
+@pytest.mark.parametrize(("dynamic_range", "n_kept"), [(15, 20), (30, 40), (45, 60)])
+def test_dynamic_range_is_in_decibels_below_the_speech(dynamic_range, n_kept):
+    levels = np.repeat([0, -20, -40, -90], 20)
+    assert kept_rows(levels, dynamic_range=dynamic_range) == list(range(n_kept))
+
+
+def test_hangover_keeps_the_edges_of_speech_but_not_dead_silence():
+    levels = np.repeat([-40, 0, -90], 20)
+    assert kept_rows(levels) == list(range(20, 40))
+    assert kept_rows(levels, hangover=0.05) == list(range(15, 40))

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from spkrec.metrics import cir_interval, eer_interval, equal_error_rate
 
@@ -16,3 +17,12 @@ def test_intervals_respect_that_errors_cluster_by_speaker(rng):
         assert low < equal_error_rate(same, scores) < high
         widths.append(high - low)
     assert widths[1] > 3 * widths[0]
+
+
+@pytest.mark.parametrize("confidence", [0.5, 0.9])
+def test_one_trial_a_speaker_gives_the_binomial_interval(confidence):
+    y = np.arange(400)
+    interval = cir_interval(y, np.where(y < 100, -1, y), confidence=confidence)
+    assert interval == pytest.approx(
+        np.divide(binom.interval(confidence, 400, 0.75), 400), abs=0.006
+    )

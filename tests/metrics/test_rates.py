@@ -106,3 +106,11 @@ def test_published_values_of_bob(shared):
     )
     with pytest.raises(ValueError, match="54 of"):
         equal_error_rate(*np.loadtxt(folder / "dev-1.txt").T)
+
+
+@given(TIED, TIED)
+def test_costs_act_as_another_prior(targets, non_targets):
+    y, scores = trials(targets, non_targets)
+    for cost in (min_dcf, actual_dcf):
+        weighted = cost(y, scores, p_target=0.5, c_miss=2, c_fa=6)
+        assert weighted == pytest.approx(cost(y, scores, p_target=0.25))
