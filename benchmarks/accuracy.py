@@ -34,6 +34,7 @@ from spkrec.metrics import (
     min_cllr,
     verification_trials,
 )
+from spkrec.models._decisions import best_match
 
 TASKS = ["chapters", "sentences", "sentences through AMR-WB 6.60"]
 
@@ -222,11 +223,27 @@ def gallery(corpus, size, seed):
 
 
 def accepted(model, corpus, claimed):
-    """The shares of strangers' claims and of true ones that reach the threshold."""
+    """For `verify` and for `identify`, the shares of strangers and of true speakers accepted."""
     X, y = arrays(corpus, "test")
-    passes = (model.score_samples(X) >= final_step(model).speaker_thresholds())[:, claimed]
-    is_true = y[:, None] == model.classes_[claimed]
-    return passes[~np.isin(y, model.classes_)].mean(), passes[is_true].mean()
+    if (verifier := final_step(model)).threshold_ is None:
+        return np.full((2, 2), np.nan)
+    scores, speakers = model.score_samples(X), model.classes_[claimed]
+    is_stranger, is_true = ~np.isin(y, model.classes_), y[:, None] == speakers
+    passes = (scores >= verifier.speaker_thresholds())[:, claimed]
+    best, known = best_match(scores, verifier.speaker_thresholds(best_of_all=True))
+    named = np.where(known, model.classes_[best], "")
+    return [
+        [passes[is_stranger].mean(), passes[is_true].mean()],
+        [np.isin(named[is_stranger], speakers).mean(), (named == y)[is_true.any(axis=1)].mean()],
+    ]
+
+
+def summary(rates):
+    """The mean over galleries, and in brackets the worst gallery."""
+    if np.isnan(rates).any():
+        return f"no threshold in {np.isnan(rates[:, 0]).sum()} of {len(rates)}"
+    false, true = rates.T
+    return f"{false.mean():.1f} ({false.max():.1f}) / {true.mean():.0f} ({true.min():.0f})"
 
 
 def small_gallery_row(name, fit, sizes, n_galleries, claimed=slice(None)):
@@ -234,9 +251,10 @@ def small_gallery_row(name, fit, sizes, n_galleries, claimed=slice(None)):
     cells = []
     for size, corpus in itertools.product(sizes, TASKS[:2]):
         models = (fit(*gallery(corpus, size, seed)) for seed in range(n_galleries))
-        rates = np.mean([accepted(model, corpus, claimed) for model in models], axis=0)
-        cells.append("{:.1f} / {:.1f}".format(*100 * rates))
-    print_row(name, *cells)
+        rates = 100 * np.array([accepted(model, corpus, claimed) for model in models])
+        cells.append(list(map(summary, rates.swapaxes(0, 1))))
+    for call, row in zip(("verify", "identify"), zip(*cells, strict=True), strict=True):
+        print_row(f"{name}, `{call}`", *row)
 
 
 def small_gallery_header(title, sizes):

@@ -49,10 +49,26 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return self.estimator_.feature_names_in_
 
     @property
+    def speakers_(self) -> np.ndarray:
+        """The speakers whom the inner verifier has enrolled."""
+        return final_step(self).speakers_
+
+    @property
     def threshold_(self) -> float | None:
         """The inner verifier's threshold for `verify`, on the scale of `score_samples`."""
-        threshold = final_step(self).threshold_
+        return self._on_own_scale(final_step(self).threshold_)
+
+    @property
+    def identify_threshold_(self) -> float | None:
+        """The inner verifier's threshold for `identify`, on the scale of `score_samples`."""
+        return self._on_own_scale(final_step(self).identify_threshold_)
+
+    def _on_own_scale(self, threshold: Any) -> float | None:
         return None if threshold is None else float(on_model_scale(self, threshold))
+
+    def speaker_thresholds(self, *, best_of_all: bool = False) -> np.ndarray:
+        """The inner verifier's threshold for each speaker, on the scale of `score_samples`."""
+        return on_model_scale(self, final_step(self).speaker_thresholds(best_of_all=best_of_all))
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. Those of the threshold also reach the fitted estimator."""

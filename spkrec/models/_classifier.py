@@ -9,7 +9,13 @@ from sklearn.utils.validation import check_is_fitted
 from spkrec._base.history import History
 from spkrec._base.parameters import check_between
 from spkrec.metrics import cir_scorer, neg_eer_scorer
-from spkrec.models._threshold import TrialScores, is_enough, strictest_threshold, upper_quantile
+from spkrec.models._threshold import (
+    TrialScores,
+    is_enough,
+    keeps_scale,
+    strictest_threshold,
+    upper_quantile,
+)
 from spkrec.models._trials import refit_trials
 
 
@@ -145,10 +151,16 @@ class Verifier(SpeakerClassifier):
         held_out = trials.get("held_out", {"scores": (), "n_pairs": 0})
         if not is_enough(len(held_out["scores"]), held_out["n_pairs"], rate):
             return None, None
-        sources = [trials, self.refit_trials_] if self.refit_trials_ else [trials]
+        refitted = self.refit_trials_
+        if refitted and not keeps_scale(refitted, trials):
+            return None, None
 
         def threshold(per_try: float) -> float:
-            return max(strictest_threshold(source, per_try, n_speakers) for source in sources)
+            if not refitted:
+                return strictest_threshold(trials, per_try, n_speakers)
+            # Voices that the front end knows score in tight clusters, which no tail describes.
+            seen = strictest_threshold(trials, per_try, n_speakers, extrapolate=False)
+            return max(seen, strictest_threshold(refitted, per_try, n_speakers))
 
         # To be identified as anyone, a stranger gets one try at every enrolled speaker.
         return threshold(rate), threshold(rate / n_speakers)

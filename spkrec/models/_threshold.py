@@ -12,11 +12,12 @@ TrialScores = dict[str, dict[str, Any]]
 
 FEWEST_VOICES = 5
 _LEAST_TAIL, _MOST_TAIL = 10, 100
+_MOST_SHRINKAGE = 4  # measured: up to 1.6 for sound refits, and over 14 for collapsed ones
 # By the number enrolled; chosen on speakers whose recording conditions the background lacks.
 _SHARE_TOWARDS_OWN = {1: 0.4, 2: 0.35, 3: 0.3, 4: 0.25}
 
 
-def upper_quantile(scores: np.ndarray, rate: float, n_pairs: int) -> float:
+def upper_quantile(scores: np.ndarray, rate: float, n_pairs: float) -> float:
     """The score that a new impostor trial exceeds with probability `rate`.
 
     A new score beats the i-th highest of n with probability i / (n + 1), whatever their
@@ -39,12 +40,29 @@ def is_enough(n_trials: float, n_pairs: float, rate: float) -> bool:
     return n_trials >= 1 / rate and n_pairs >= 0.2 / rate
 
 
-def strictest_threshold(trials: TrialScores, rate: float, n_speakers: int) -> float:
+def _impostor_kinds(trials: TrialScores) -> TrialScores:
+    return {name: kind for name, kind in trials.items() if name not in ("own", "newcomers")}
+
+
+def keeps_scale(refitted: TrialScores, trials: TrialScores) -> bool:
+    """Whether a refitted model scores like the whole one, so that its threshold carries over.
+
+    An LDA, for one, collapses once it is left with fewer vectors than dimensions.
+    """
+    theirs, own = (
+        max(kind["scores"].std() for kind in _impostor_kinds(source).values())
+        for source in (refitted, trials)
+    )
+    return bool(theirs * _MOST_SHRINKAGE >= own)
+
+
+def strictest_threshold(
+    trials: TrialScores, rate: float, n_speakers: int, *, extrapolate: bool = True
+) -> float:
     """Each kind of impostor trial proposes a threshold for the rate; keep the highest."""
     proposals = {
-        name: upper_quantile(kind["scores"], rate, kind["n_pairs"])
-        for name, kind in trials.items()
-        if name not in ("own", "newcomers")
+        name: upper_quantile(kind["scores"], rate, kind["n_pairs"] if extrapolate else np.inf)
+        for name, kind in _impostor_kinds(trials).items()
     }
     if "own" in trials and n_speakers < FEWEST_VOICES:
         background, own = trials["held_out"], trials["own"]["scores"]

@@ -1,8 +1,7 @@
 """The trials that a threshold is learned from, with voices that the scored model has not heard."""
 
-import warnings
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from spkrec._base.composition import classifier_input, final_step
 from spkrec._base.history import History
 from spkrec._base.splitting import fit_with_origin, take
+from spkrec.models._shared_voice import warn_of_outlying_pair, warn_of_shared_voice
 from spkrec.models._threshold import FEWEST_VOICES, TrialScores, is_enough
 from spkrec.models._voices import (
     Voices,
@@ -37,8 +37,12 @@ def without_threshold(model: Any) -> Any:
     return clone(model).set_params(**dict.fromkeys(thresholds, 0))
 
 
+def _labelled_probes(voices: Voices, rate: float) -> list[tuple[Any, Any]]:
+    return originals(voices, max(3 / rate, 100))
+
+
 def _probes(voices: Voices, rate: float) -> list:
-    return [item for _, item in originals(voices, max(3 / rate, 100))]
+    return [item for _, item in _labelled_probes(voices, rate)]
 
 
 def _folds(voices: Voices, n_models: float, rate: float) -> Iterator[Voices]:
@@ -95,12 +99,19 @@ def run_trials(verifier: Any, folds: list[dict[str, Any]], rate: float) -> Trial
     if not folds:
         return {}
     enrolment, scores, n_pairs = verifier.enrolment_, [], 0
+    pairs: list[tuple[Any, Any]] = []
     for fold in folds:
         modelled = evenly(list(without(enrolment, fold["voices"])), _MOST_HELD_OUT_MODELS)
         models = fold["verifier"]._enrol(subset(enrolment, modelled))
         scores.append(fold["verifier"]._scores(fold["utterances"], models).ravel())
         n_pairs += len(fold["voices"]) * len(models)
-    trials = {"held_out": {"scores": np.concatenate(scores), "n_pairs": n_pairs}}
+        if not len(verifier.impostor_labels_):
+            probes = _labelled_probes(subset(enrolment, fold["voices"]), rate)
+            pairs += product([speaker for speaker, _ in probes], modelled)
+    held_out = np.concatenate(scores)
+    if pairs:
+        warn_of_outlying_pair(held_out, pairs)
+    trials = {"held_out": {"scores": held_out, "n_pairs": n_pairs}}
     if len(verifier.background_) and len(enrolment) > 1:
         trials["enrolled"] = _against_each_other(verifier, rate)
     if _is_small_gallery(verifier, enrolment):
@@ -113,23 +124,8 @@ def _against_each_other(verifier: Any, rate: float) -> dict[str, Any]:
     owners, items = zip(*originals(verifier.enrolment_, max(6 / rate, 100)), strict=True)
     scores = verifier._scores(list(map(excerpt, items)), verifier.models_)
     is_own = np.array(owners)[:, None] == verifier.speakers_
-    _warn_of_shared_voice(scores, is_own, verifier.speakers_)
+    warn_of_shared_voice(scores, is_own, verifier.speakers_)
     return {"scores": scores[~is_own], "n_pairs": len(set(owners)) * (len(verifier.speakers_) - 1)}
-
-
-def _warn_of_shared_voice(scores: np.ndarray, is_own: np.ndarray, speakers: np.ndarray) -> None:
-    """Point out a lone pair of labels that seem to be one voice. They raise the threshold."""
-    own = scores[is_own]
-    as_high = scores >= np.maximum(own, np.median(own))[:, None] - 1e-6
-    rows, columns = np.nonzero(~is_own & as_high)
-    owners = is_own.argmax(axis=1)[rows]
-    if len({frozenset(pair) for pair in zip(owners, columns, strict=True)}) == 1:
-        warnings.warn(
-            f"A recording of {speakers[owners[0]].item()!r} sounds at least as much like "
-            f"{speakers[columns[0]].item()!r}, which makes the threshold stricter for everyone. "
-            "If it is mislabelled, or the two are one person, remove one and enrol them again.",
-            stacklevel=2,
-        )
 
 
 def _own_scores(verifier: Any) -> np.ndarray:

@@ -19,11 +19,13 @@ from spkrec import (
     IVectorEmbedder,
     MFCCExtractor,
     PCAReducer,
+    PLDAVerifier,
     SupervectorEmbedder,
     SVMVerifier,
     enroll,
     identify,
     load,
+    recipes,
     remove_speaker,
     save,
     verify,
@@ -196,3 +198,26 @@ def test_embedders_on_real_speech(speech, embedder):
     accepted = model.score_samples(X_test) >= model[-1].threshold_
     assert accepted[~np.isin(y_test, enrolled)].mean() < 0.02
     assert accepted[y_test[:, None] == enrolled].mean() > 0.4
+
+
+def test_a_refit_that_collapses_gives_no_threshold(speech):
+    """Two thirds of these speakers have fewer recordings than the i-vectors have dimensions."""
+    X, y = speech("sentences/enrol")
+    rows = np.isin(y, np.unique(y)[:8])
+    front_end = (
+        MFCCExtractor(frame_step=0.02, deltas=1),
+        CMVN(),
+        IVectorEmbedder(50, n_gaussians=32),
+    )
+    model = make_pipeline(*front_end, Framewise(LinearDiscriminantAnalysis()), PLDAVerifier())
+    with pytest.raises(ValueError, match="more voices"):
+        identify(model.fit(X[rows], y[rows]), X[:1])
+
+
+def test_one_more_speaker_does_not_lock_the_others_out(speech):
+    (X, y), (X_test, y_test) = speech("sentences/enrol"), speech("sentences/test")
+    first, late = np.unique(y)[:8], np.unique(y)[8]
+    model = recipes.recognizer().fit(X[np.isin(y, first)], y[np.isin(y, first)])
+    enroll(model, X[y == late], late)
+    tested = np.isin(y_test, first)
+    assert np.mean(identify(model, X_test[tested]) == y_test[tested]) > 0.5

@@ -9,6 +9,7 @@ from spkrec import (
     CosineVerifier,
     FusedVerifier,
     SVMVerifier,
+    identify,
     load,
     save,
     verify,
@@ -121,3 +122,15 @@ def test_a_threshold_reaches_through_a_wrapped_search(population):
     model = CalibratedVerifier(GridSearchCV(CosineVerifier(), {"cohort_size": [9]}, cv=2)).fit(X, y)
     assert verify(model, X, y).any()
     assert not verify(model.set_params(estimator__estimator__threshold=2), X, y).any()
+
+
+def test_a_wrapper_gives_every_threshold_on_its_own_scale(population):
+    model = CalibratedVerifier(CosineVerifier(false_accept_rate=0.1))
+    model.fit(*population(range(10), 4))
+    X = population(range(30), 4)[0]
+    scores = model.score_samples(X)
+    named = identify(model, X, unknown="") != ""
+    np.testing.assert_array_equal(named, scores.max(axis=1) >= model.identify_threshold_)
+    assert 0 < named.mean() < 1
+    assert model.speaker_thresholds() == pytest.approx([model.threshold_] * len(model.speakers_))
+    assert model.speaker_thresholds(best_of_all=True) == pytest.approx(model.identify_threshold_)

@@ -36,6 +36,16 @@ def test_one_voice_under_two_labels_is_pointed_out(population):
         enroll(model, population([1], 4)[0], "twin")
 
 
+@pytest.mark.filterwarnings("error")
+def test_one_voice_under_two_labels_is_pointed_out_without_a_background(rng):
+    y = np.arange(12).repeat(6)
+    X = rng.normal(size=(12, 100))[y] + 0.5 * rng.normal(size=(72, 100))
+    assert verify(CosineVerifier().fit(X, y), X, y).all()
+    y[6:9] = 13
+    with pytest.warns(UserWarning, match="1 and 13 sound far more alike"):
+        verify(CosineVerifier().fit(X, y), X, y)
+
+
 @pytest.mark.parametrize("background", [None, BACKGROUND], ids=["alone", "background"])
 def test_too_little_speech_for_the_trials_stops_only_the_decisions(population, background):
     X, y = population(range(90, 110), 2)
