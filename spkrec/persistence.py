@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
+from sklearn.utils.validation import check_is_fitted
 
 from spkrec._serialization import Decoder, Encoder
 
@@ -25,7 +27,8 @@ def save(model: Any, path: str | os.PathLike) -> None:
     Parameters
     ----------
     model : spkrec estimator, Pipeline or fitted search
-        Of a search, the best estimator is saved. A step that the format cannot hold is refused.
+        Of a search, the best estimator is saved. An unfitted classifier is refused, and so is
+        a step that the format cannot hold.
     path : path
 
     Examples
@@ -40,6 +43,8 @@ def save(model: Any, path: str | os.PathLike) -> None:
         raise TypeError(f"save(model, path) takes an estimator first, not {type(model).__name__}.")
     encoder = Encoder()
     description = json.dumps(encoder.encode(model), allow_nan=False)
+    if is_classifier(model):  # or a forgotten fit would replace a gallery with an empty one
+        check_is_fitted(model, msg="This %(name)s has no speakers yet. Call fit before save.")
     path = Path(path).resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {path.parent}. Create it first.")

@@ -170,3 +170,11 @@ def test_a_removed_speaker_is_not_saved_with_a_frozen_original(frames, voices):
         assert b"s01" not in archive.read("model.json")
     with pytest.raises(FileNotFoundError, match="no folder"):
         save(model, "absent/model")
+
+
+@pytest.mark.parametrize("unfitted", [GMMSpeakerID(), recipes.lpcc_svm(), recipes.recognizer()])
+def test_a_forgotten_fit_does_not_replace_a_gallery(gmm, unfitted):
+    save(gmm, "model")
+    with pytest.raises(ValueError, match="fit"):
+        save(unfitted, "model")
+    np.testing.assert_array_equal(load("model").classes_, gmm.classes_)

@@ -118,6 +118,19 @@ class Frames(np.ndarray):
         return make_frames, (np.asarray(self), self.log_energy, self.frame_step)
 
 
+class Ragged(list):
+    """A list of utterances of different lengths, which tells a step that wants a table the fix."""
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        if dtype is None or np.dtype(dtype) == object:
+            return object_array(self)
+        raise ValueError(
+            "These utterances differ in length, so they do not form one array. To apply a "
+            "scikit-learn transformer to extracted frames, wrap it in Framewise. Before any other "
+            "step that takes a row per utterance, put an embedder such as SupervectorEmbedder."
+        )
+
+
 def make_frames(
     values: np.ndarray, log_energy: np.ndarray | None, frame_step: float | None
 ) -> np.ndarray:

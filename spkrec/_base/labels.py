@@ -1,5 +1,6 @@
 """The contract for y: speaker labels, and which of them are impostors."""
 
+import os
 from collections.abc import Collection, Sequence
 from numbers import Real
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from spkrec._base.validation import as_items
+from spkrec._base.validation import as_items, is_pair
 
 
 def check_labels(y: Any, n_utterances: int, name: str = "y") -> np.ndarray:
@@ -83,6 +84,9 @@ def is_two_class(classes: np.ndarray) -> bool:
 
 def labels_for(X: Any, y: Any, name: str = "y") -> np.ndarray:
     """One label per utterance of X, from as many, or from one for all."""
+    first = next(iter(y), None) if np.iterable(y) else y
+    if isinstance(first, os.PathLike) or is_pair(first):
+        raise ValueError(f"{name} holds recordings. The order is (model, X, {name}).")
     count = len(as_items(X))
     return check_labels([y] * count if np.ndim(y) == 0 else y, count, name)
 

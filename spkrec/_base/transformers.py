@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from spkrec._base.history import VoiceLearner
-from spkrec._base.items import frames_like
+from spkrec._base.items import Ragged, frames_like
 from spkrec._base.validation import check_frames, check_vectors, holds_vectors
 
 
@@ -29,7 +29,9 @@ class _Unwrapped:
         -------
         list of length n_utterances, or a 2-D array if X holds vectors
         """
-        return self._transform(X)
+        result = self._transform(X)
+        is_ragged = isinstance(result, list) and len(set(map(len, result))) > 1
+        return Ragged(result) if is_ragged else result
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
         """Fit to X, then transform it."""

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,11 @@ def _one_utterance(what: str) -> ValueError:
 
 def as_items(X: Any) -> list:
     """The items of a list, tuple, array or Series, refusing a lone utterance."""
+    if isinstance(X, str | os.PathLike) and Path(X).is_dir():
+        raise ValueError(
+            f"X is the folder {X}. List its recordings first: "
+            "X, y = spkrec.datasets.load_folder(folder, return_X_y=True)."
+        )
     if is_recording(X) or is_stream(X):
         raise _one_utterance("a single recording")
     if isinstance(X, Frames):

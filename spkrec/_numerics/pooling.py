@@ -83,7 +83,8 @@ def require_distinct_means(items: Sequence[np.ndarray], step: str) -> None:
     if np.all(spread <= 1e-4 * np.sqrt(pooled_moments(items)[1])):
         raise ValueError(
             f"{step} compares the speakers' mean frames, but all utterances have the same "
-            "mean, as they do after per-utterance CMVN. Put CMVN after this step, or drop it."
+            "mean, as they do after per-utterance CMVN. Drop that CMVN; a step that is not the "
+            "last can have CMVN after it."
         )
 
 

@@ -1,6 +1,7 @@
 """The largest recording that spkrec takes, checked before memory is spent on it."""
 
 MAX_SECONDS = 6 * 3600
+MIN_SAMPLE_RATE = 1000  # anything lower is a number of kHz
 MAX_SAMPLE_RATE = 384_000
 MAX_CHANNELS = 64
 MAX_SAMPLES = 2**30
@@ -9,11 +10,11 @@ MAX_SAMPLES = 2**30
 def check_sample_rate(sample_rate: object) -> int:
     if not isinstance(sample_rate, str) and hasattr(sample_rate, "__float__"):
         rate = float(sample_rate)
-        if 1 <= rate <= MAX_SAMPLE_RATE and rate.is_integer():
+        if MIN_SAMPLE_RATE <= rate <= MAX_SAMPLE_RATE and rate.is_integer():
             return int(rate)
     raise ValueError(
-        f"a sample rate must be a whole number of Hz up to the limit of {MAX_SAMPLE_RATE}, "
-        f"got {sample_rate!r}."
+        f"a sample rate must be a whole number of Hz, such as 16000, from {MIN_SAMPLE_RATE} up to "
+        f"the limit of {MAX_SAMPLE_RATE}, got {sample_rate!r}."
     )
 
 

@@ -26,6 +26,11 @@ def corpus(
 
 
 def read_text(path: str | os.PathLike, encoding: str = "utf-8-sig") -> str:
+    if Path(path).is_dir():
+        raise IsADirectoryError(
+            f"{path} is a folder. Name the file in it that lists the recordings, or use "
+            "load_folder for a folder per speaker."
+        )
     try:
         text = Path(path).read_text(encoding=encoding)
     except UnicodeError as error:

@@ -7,6 +7,7 @@ import numpy as np
 
 from spkrec._base.labels import check_labels
 from spkrec._base.parameters import check_between, check_count, draw_seed
+from spkrec.metrics._rates import is_correct
 from spkrec.metrics._trials import Trials
 
 
@@ -62,7 +63,7 @@ def cir_interval(
     """
     labels = check_labels(y_true, len(y_pred))
     speaker = np.unique(labels, return_inverse=True)[1]
-    right, total = np.bincount(speaker, labels == np.asarray(y_pred)), np.bincount(speaker)
+    right, total = np.bincount(speaker, is_correct(labels, y_pred)), np.bincount(speaker)
     return _bootstrap(
         lambda counts: counts @ right / (counts @ total),
         len(total),

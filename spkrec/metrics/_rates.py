@@ -9,6 +9,23 @@ from spkrec._base.parameters import check_option
 from spkrec.metrics._trials import Trials, crossing
 
 
+def _are_text(labels: np.ndarray) -> set[bool]:
+    """True among them means strings, and False numbers. None, for a stranger, is neither."""
+    sample = labels.flat if labels.dtype == object else labels.flat[:1]
+    return {isinstance(label, str) for label in sample if label is not None}
+
+
+def is_correct(y_true: Any, y_pred: Any) -> np.ndarray:
+    y_true, y_pred = np.asarray(y_true), np.asarray(y_pred)
+    mismatched = (_are_text(y_true), _are_text(y_pred)) in (({True}, {False}), ({False}, {True}))
+    if y_true.shape != y_pred.shape or not y_true.size or mismatched:
+        raise ValueError(
+            f"y_true ({y_true.shape}, {y_true.dtype}) and y_pred ({y_pred.shape}, {y_pred.dtype}) "
+            "must each have one label per utterance, of the same type."
+        )
+    return y_true == y_pred
+
+
 def correct_identification_ratio(y_true: Any, y_pred: Any) -> float:
     """The share of recordings that were given to the right speaker (CIR).
 
@@ -32,14 +49,7 @@ def correct_identification_ratio(y_true: Any, y_pred: Any) -> float:
     >>> correct_identification_ratio(["ann", "bob"], ["ann", "ann"])
     0.5
     """
-    y_true, y_pred = np.asarray(y_true), np.asarray(y_pred)
-    kinds = {y_true.dtype.kind, y_pred.dtype.kind}
-    if y_true.shape != y_pred.shape or not y_true.size or ("U" in kinds and kinds - {"U", "O"}):
-        raise ValueError(
-            f"y_true ({y_true.shape}, {y_true.dtype}) and y_pred ({y_pred.shape}, {y_pred.dtype}) "
-            "must each have one label per utterance, of the same type."
-        )
-    return float(np.mean(y_true == y_pred))
+    return float(np.mean(is_correct(y_true, y_pred)))
 
 
 def equal_error_rate(y_true: Any, y_score: Any, *, method: str = "interpolated") -> float:

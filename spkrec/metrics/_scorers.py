@@ -8,6 +8,7 @@ from spkrec._base.composition import final_step
 from spkrec._base.labels import check_labels, has_label, is_two_class
 from spkrec.metrics._costs import min_dcf
 from spkrec.metrics._rates import correct_identification_ratio, equal_error_rate
+from spkrec.metrics._trials import NO_TARGETS
 
 
 def verification_trials(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -101,7 +102,11 @@ def cir_scorer(estimator: Any, X: Any, y: Any) -> float:
     """
     predicted = estimator.predict(X)
     labels = check_labels(y, len(predicted))
-    counted = ~has_label(getattr(final_step(estimator), "background_", None), labels)
+    classifier = final_step(estimator)
+    counted = ~has_label(getattr(classifier, "background_", None), labels)
     if not counted.any():
         raise ValueError("CIR needs recordings of enrolled speakers, but all are background.")
-    return correct_identification_ratio(labels[counted], predicted[counted])
+    ratio = correct_identification_ratio(labels[counted], predicted[counted])
+    if not has_label(classifier.classes_, labels).any():
+        raise ValueError(f"No speaker in y is enrolled, so CIR would be 0. {NO_TARGETS}")
+    return ratio

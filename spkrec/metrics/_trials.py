@@ -6,6 +6,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.optimize import isotonic_regression
 
+NO_TARGETS = (
+    "Test speakers who are enrolled, under the same labels. A split must leave each speaker on "
+    "both sides: group by session only if each has several, or use StratifiedKFold."
+)
+
 
 def _is_target(y_true: np.ndarray) -> np.ndarray:
     if y_true.dtype == bool:
@@ -42,8 +47,8 @@ class Trials(NamedTuple):
         sides = [scores.compress(m) if mixed else scores[m] for m in (is_target, ~is_target)]
         if not all(map(len, sides)):
             raise ValueError(
-                f"Got {len(sides[0])} target and {len(sides[1])} non-target trials; "
-                "at least one of each is needed."
+                f"Got {len(sides[0])} target and {len(sides[1])} non-target trials; at least one "
+                f"of each is needed. {'Test other voices too.' if len(sides[0]) else NO_TARGETS}"
             )
         for side in sides:
             side.sort()

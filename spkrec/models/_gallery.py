@@ -15,7 +15,8 @@ def fitted_classifier(model: Any) -> Any:
     classifier = final_step(model)
     if not isinstance(classifier, SpeakerClassifier):
         raise TypeError(
-            f"The model must end in a spkrec classifier, not in {type(classifier).__name__}."
+            f"The model must end in a spkrec classifier, not in {type(classifier).__name__}. "
+            "It is the first argument, before X."
         )
     check_is_fitted(classifier)
     return classifier

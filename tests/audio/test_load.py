@@ -53,7 +53,8 @@ def test_channels(rng):
         ((np.ones(9), 16.5), "whole number"),
         ((np.ones(9), 10**6), "limit"),
         ((np.ones((100, 65)), 8000), "limit is 64"),
-        ((np.ones(30000), 1), "limit of 6 hours"),
+        ((np.broadcast_to(1.0, 30_000_000), 1000), "limit of 6 hours"),
+        ((np.ones(30000), 16), "number of Hz, such as 16000"),
         (None, "a recording is"),
     ],
 )

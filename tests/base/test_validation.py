@@ -1,13 +1,26 @@
 """The likely mistakes, each of which must name its fix."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
-from spkrec import CMVN, NAP, EnergyVAD, GMMSpeakerID, MFCCExtractor, PCAReducer, SVMVerifier
+from spkrec import (
+    CMVN,
+    NAP,
+    EnergyVAD,
+    GMMSpeakerID,
+    MFCCExtractor,
+    PCAReducer,
+    SVMVerifier,
+    verify,
+)
 from spkrec.channel import AddNoise
 
 
@@ -80,3 +93,37 @@ def test_tables_and_swapped_pairs(clip, frames):
     assert model.classes_.tolist() == [3, 7]
     with pytest.raises(ValueError, match="Swap"):
         model.predict([clip[::-1]])
+
+
+def test_a_folder_for_x(tmp_path):
+    for folder in (tmp_path, str(tmp_path)):
+        with pytest.raises(ValueError, match="load_folder"):
+            MFCCExtractor().fit(folder)
+
+
+def test_a_rate_in_kilohertz(clip):
+    for step in (MFCCExtractor(sample_rate=16), AddNoise(sample_rate=16)):
+        with pytest.raises(ValueError, match="such as 16000"):
+            step.fit_transform([clip.samples])
+
+
+@pytest.mark.parametrize("step", [PCA(2), StandardScaler(), SVC()], ids=repr)
+def test_a_stock_step_on_frames(clip, step):
+    X = [clip, (clip.samples[:8000], clip.sample_rate)]
+    with pytest.raises(ValueError, match=r"Framewise.*SupervectorEmbedder"):
+        make_pipeline(MFCCExtractor(), CMVN(), step).fit(X, ["ann", "bob"])
+
+
+def test_frames_of_different_lengths_go_into_tables_and_object_arrays(clip):
+    frames = MFCCExtractor().transform([clip, (clip.samples[:8000], clip.sample_rate)])
+    for holder in (pd.Series(frames), pd.DataFrame({"x": frames}).x, np.array(frames, object)):
+        assert [item.shape for item in holder] == [item.shape for item in frames]
+
+
+def test_swapped_arguments(frames, voices, clip):
+    model = SVMVerifier(threshold=0).fit(frames[::6], voices.target[::6])
+    for recordings in ([clip], [Path("a.wav")], Path("a.wav")):
+        with pytest.raises(ValueError, match=r"order is \(model, X, claimed\)"):
+            verify(model, "s00", recordings)
+    with pytest.raises(TypeError, match="first argument"):
+        verify(frames, model, "s00")

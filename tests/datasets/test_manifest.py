@@ -55,3 +55,8 @@ def test_manifest_splits_and_encodings():
 def test_one_speaker_and_one_split_however_they_are_typed():
     write({"m.csv": "path,speaker,split\na,Ann Lee,test\nb,Ann\u00a0Lee,Test.\n"})
     assert load_manifest("m.csv", split="TEST").target.tolist() == ["Ann Lee"] * 2
+
+
+def test_a_folder_for_a_manifest(tmp_path):
+    with pytest.raises(IsADirectoryError, match="load_folder"):
+        load_manifest(tmp_path)

@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from spkrec.metrics import cir_interval, eer_interval, equal_error_rate
+from spkrec.metrics import (
+    cir_interval,
+    correct_identification_ratio,
+    eer_interval,
+    equal_error_rate,
+)
 
 
 def test_intervals_respect_that_errors_cluster_by_speaker(rng):
@@ -26,3 +31,16 @@ def test_one_trial_a_speaker_gives_the_binomial_interval(confidence):
     assert interval == pytest.approx(
         np.divide(binom.interval(confidence, 400, 0.75), 400), abs=0.006
     )
+
+
+@pytest.mark.parametrize("metric", [cir_interval, correct_identification_ratio])
+@pytest.mark.parametrize("names", [["1", "2"], np.array(["1", "2"], object)])
+def test_numbers_are_not_compared_with_names(metric, names):
+    for pair in ((names, [1, 2]), ([1, 2], names)):
+        with pytest.raises(ValueError, match="same type"):
+            metric(*pair)
+
+
+def test_strangers_count_as_wrong_under_any_name():
+    for unknown in (None, "stranger"):
+        assert cir_interval([1, 1, 2, 2], np.array([1, 1, 2, unknown], object)) == (0.5, 1)

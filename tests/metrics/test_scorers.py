@@ -54,3 +54,10 @@ def test_shuffled_labels_give_chance(model, frames, voices, rng):
         for _ in range(4)
     ]
     assert np.mean(shuffled) < 0.3
+
+
+@pytest.mark.parametrize("scorer", [cir_scorer, neg_eer_scorer, neg_min_dcf_scorer])
+def test_a_split_that_keeps_speakers_apart_names_the_fix(frames, voices, scorer):
+    model = GMMSpeakerID(1).fit(frames[:18], voices.target[:18])
+    with pytest.raises(ValueError, match="each speaker on both sides"):
+        scorer(model, frames[18:], voices.target[18:])
