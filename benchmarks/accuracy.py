@@ -34,7 +34,7 @@ from spkrec.metrics import (
     min_cllr,
     verification_trials,
 )
-from spkrec.models._decisions import best_match
+from spkrec.models._decisions import best_match, named
 
 TASKS = ["chapters", "sentences", "sentences through AMR-WB 6.60"]
 
@@ -231,10 +231,10 @@ def accepted(model, corpus, claimed):
     is_stranger, is_true = ~np.isin(y, model.classes_), y[:, None] == speakers
     passes = (scores >= verifier.speaker_thresholds())[:, claimed]
     best, known = best_match(scores, verifier.speaker_thresholds(best_of_all=True))
-    named = np.where(known, model.classes_[best], "")
+    names = named(model.classes_[best], known, "")
     return [
         [passes[is_stranger].mean(), passes[is_true].mean()],
-        [np.isin(named[is_stranger], speakers).mean(), (named == y)[is_true.any(axis=1)].mean()],
+        [np.isin(names[is_stranger], speakers).mean(), (names == y)[is_true.any(axis=1)].mean()],
     ]
 
 

@@ -45,6 +45,17 @@ def _plain_labels(labels: np.ndarray, name: str) -> np.ndarray:
     return np.array(labels.tolist())
 
 
+def _are_text(labels: np.ndarray) -> set[bool]:
+    """True among them means strings, and False numbers. None, for a stranger, is neither."""
+    sample = labels.flat if labels.dtype == object else labels.flat[:1]
+    return {isinstance(label, str) for label in sample if label is not None}
+
+
+def differ_in_kind(labels: np.ndarray, others: np.ndarray) -> bool:
+    """Whether one holds only strings and the other only numbers, so that none could match."""
+    return (_are_text(labels), _are_text(others)) in (({True}, {False}), ({False}, {True}))
+
+
 def group_by_label(items: Sequence, labels: np.ndarray) -> dict[Any, list]:
     """The items of each label, in sorted label order."""
     groups: dict[Any, list] = {label: [] for label in np.unique(labels).tolist()}

@@ -5,20 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from spkrec._base.labels import differ_in_kind
 from spkrec._base.parameters import check_option
 from spkrec.metrics._trials import Trials, crossing
 
 
-def _are_text(labels: np.ndarray) -> set[bool]:
-    """True among them means strings, and False numbers. None, for a stranger, is neither."""
-    sample = labels.flat if labels.dtype == object else labels.flat[:1]
-    return {isinstance(label, str) for label in sample if label is not None}
-
-
 def is_correct(y_true: Any, y_pred: Any) -> np.ndarray:
     y_true, y_pred = np.asarray(y_true), np.asarray(y_pred)
-    mismatched = (_are_text(y_true), _are_text(y_pred)) in (({True}, {False}), ({False}, {True}))
-    if y_true.shape != y_pred.shape or not y_true.size or mismatched:
+    if y_true.shape != y_pred.shape or not y_true.size or differ_in_kind(y_true, y_pred):
         raise ValueError(
             f"y_true ({y_true.shape}, {y_true.dtype}) and y_pred ({y_pred.shape}, {y_pred.dtype}) "
             "must each have one label per utterance, of the same type."

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from spkrec._base.composition import final_step
-from spkrec._base.labels import check_labels, has_label, is_two_class
+from spkrec._base.labels import check_labels, differ_in_kind, has_label, is_two_class
 from spkrec.metrics._costs import min_dcf
 from spkrec.metrics._rates import correct_identification_ratio, equal_error_rate
 from spkrec.metrics._trials import NO_TARGETS
@@ -47,7 +47,7 @@ def verification_trials(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.
         scores, classes = scores[:, enrolled], classes[enrolled]
     elif is_two_class(classes):
         scores, classes = np.diff(scores), classes[1:]
-    if (labels.dtype.kind == "U") != (classes.dtype.kind == "U"):
+    if differ_in_kind(labels, classes):
         raise ValueError(
             f"y has labels such as {labels[0].item()!r}, and the model such as "
             f"{classes[0].item()!r}. Use strings for both, or numbers for both."

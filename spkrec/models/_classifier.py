@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from spkrec._base.history import History
+from spkrec._base.labels import differ_in_kind
 from spkrec._base.parameters import check_between
 from spkrec.metrics import cir_scorer, neg_eer_scorer
 from spkrec.models._threshold import (
@@ -27,7 +28,7 @@ def speaker_indices(speakers: np.ndarray, labels: Any) -> np.ndarray:
     """Where each label is among the sorted speakers; one who is not enrolled is an error."""
     labels = np.array(np.asarray(labels).tolist(), ndmin=1)
     known = np.zeros(len(labels), dtype=bool)
-    if labels.dtype != object and (labels.dtype.kind == "U") == (speakers.dtype.kind == "U"):
+    if labels.dtype != object and not differ_in_kind(labels, speakers):
         indices = np.minimum(np.searchsorted(speakers, labels), len(speakers) - 1)
         known = speakers[indices] == labels
     if not known.all():
@@ -39,7 +40,7 @@ def speaker_indices(speakers: np.ndarray, labels: Any) -> np.ndarray:
 
 
 def check_same_kind(speakers: np.ndarray, labels: np.ndarray) -> None:
-    if (labels.dtype.kind == "U") != (speakers.dtype.kind == "U"):
+    if differ_in_kind(labels, speakers):
         raise ValueError(
             f"The new label {labels[0].item()!r} is not of the type of the enrolled ones, such "
             f"as {speakers[0].item()!r}. Use strings for all speakers, or numbers for all."
