@@ -149,7 +149,7 @@ def test_files_hold_public_names_only(crowd):
 
 def test_a_version_1_file_opens_whole():
     """Trained on synthetic voices. These files may never be written again."""
-    data = Path(__file__).parent / "data"
+    data = Path(__file__).parents[1] / "data"
     model, expected = load(data / "format1.spkrec"), np.load(data / "format1_scores.npz")
     X = [(samples, 8000) for samples in expected["samples"]]
     np.testing.assert_allclose(model.score_samples(X), expected["scores"], atol=1e-3)

@@ -1,0 +1,48 @@
+"""The files that releases wrote are never written again."""
+
+from hashlib import sha256
+from pathlib import Path
+
+DATA = Path(__file__).parents[1] / "data"
+SHA256 = """
+a9c3cade083f8e291b1956e35228086e19541a9927d6fe11585d4eb31ac9adff format1.spkrec
+5b84759c45cb9d3aef3c58267b90ecc7642d7f519449f8a40a2aa1bd4a445885 format1_gmm.spkrec
+b0bcb198b5a8f7a429d4650cc64c47fed0b8706bf29c7ab3c88cb40ed22664cd format1_scores.npz
+00bcae2927015356a22803bda5108c9c9b4a874c5b2695fb4ed1b1fd7f807c70 format1/answers.npz
+5b560f3840d1e6810082c67a136650b439305ea2560928f14f394de3b292ac5a format1/calibrated.spkrec
+38212a6da5afbfa4ca29faae3b40a5a076b29521082fe5d1e65b0aa53ab2d7a0 format1/calibrated_frozen.spkrec
+2fe1499f0ad3c16d67d3028a37e4d7aa113ec0470277798af27055c57d8c610e format1/cosine.spkrec
+21774f68c0b82de968cab0728a03f031c2a5fbc68d93322311352f8f83fd78e9 format1/cosine_as.spkrec
+8e33a6b91345a17d01ee1fcdad2e5d63328c46a15ac89d0d122d9910c3571135 format1/cosine_few.spkrec
+0d2f85e543479222dc8a009972a2a45146c2be14c76d9bbdf244088d6ccf2ddd format1/cosine_given.spkrec
+f60c1e2d2f38d066ce7661152e9ec99e1e377231e1afbd16034d04452170670f format1/cosine_one.spkrec
+84f7e704171a9096d2eb5862b74e7fa7b8f6ec83abf6a25c742dd7af32719535 format1/cosine_two_class.spkrec
+5a170885a0b56f8d3ad363b1fdb76016a0628d655f373e0691671c5ae129846c format1/fused.spkrec
+8d48c075f78b0848dadce378ee18b772388f9b7668b235949a005cc174c4f8f2 format1/fused_stock.spkrec
+76302121b8542efdf800d4ecb42b74aa6f7c9f81deacd6737ecd6287771b9f58 format1/gmm.spkrec
+ad862aa2c3195b1599aa4b98455333c514b5405b5879ecbde25aba7a8ff19610 format1/gmm_full.spkrec
+679db7c99620bf1f904e49455e386cecbd17128c25f8c20997a1b68f515236d3 format1/gmm_ubm.spkrec
+c2c91e87b3965df7cadb7c748d84d9d6a3cfe63faee6eee1e56ebe90d9d3508f format1/gmm_ubm_s.spkrec
+288eedb45bc41f42caf1241f62c916297f86a2cf94c3ea32161e80f0093ff2c9 format1/ivectors.spkrec
+338f3240f26991365e5743d294fe7198ad5018a1c79bbab58862b8a76c6cfaae format1/lda_svm.spkrec
+42a3828130d114d180fc9ff3acb17b1eafecc3a419c63a28f89fb661e7475939 format1/learned.spkrec
+f59a698e4eca740c7daeae6210d802c6f17b0d5b767d8d2bfbcddd9ca4da977a format1/learned_late.spkrec
+7846a8a50d2aaab90f82fefd083c41c291985c1930ed8ba819645c517e4bb11c format1/lpcc_svm.spkrec
+fc043c259f0d1e18a20f68350754233f25cacd1b5685070cbc8d431084f297d8 format1/plda.spkrec
+ce2f23f417e52436cde9fe4ead2ebe4cc1cc78ded8854f808417afce8acd29cc format1/plda_z.spkrec
+91e8b8f156e5efa39023631b27dd4bcb40758a65e69bfe8bbab0a724e29f7d4b format1/recognizer.spkrec
+76b9a948260a7112d0c2e5610ef5130705fd1d3af05cd16c584a1a9e548ab4d6 format1/recognizer_alone.spkrec
+afa23d4ca5a2e6d8b717f231cecdbd3024cc0ade7a3812d1c79ded83ca5051fa format1/search.spkrec
+590ffddf3638049af9b9167076776706e1c392da3c8d2852f2427330e0958414 format1/svm.spkrec
+a0cb8b2e26b91a9cdd09ff85443316e0a3a9c9c7b19c04fd39c2fe35ca0b899f format1/svm_exact.spkrec
+0484e80d3bdc6516fcce1b422855743ee66e1a97bf3305f770339d931b5352a0 format1/svm_t.spkrec
+93bee86c5d52d1d5ed68917fdc45c218b7adb134c9b1c604559d907e1ef0cbb2 format1/svm_two_class.spkrec
+c8404ce638ac76f14f4f721eade93e7daa7fe4eabfc16389f1ebdd1297a91f57 format1/svm_vectors.spkrec
+"""
+
+
+def test_the_released_files_are_unchanged():
+    files = [*DATA.glob("format1*.*"), *DATA.glob("format1/*")]
+    found = {file.relative_to(DATA).as_posix(): sha256(file.read_bytes()) for file in files}
+    pinned = dict(line.split()[::-1] for line in SHA256.strip().splitlines())
+    assert {name: digest.hexdigest() for name, digest in found.items()} == pinned
