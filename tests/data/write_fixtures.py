@@ -100,15 +100,25 @@ def models():
         ("fused_stock", "vectors", FusedVerifier([("model", stock)], **RATE), alone),
         ("calibrated", "vectors", CalibratedVerifier(CosineVerifier(**RATE)), alone),
         ("calibrated_frozen", "vectors", CosineVerifier(**RATE), alone),
-        ("search", "vectors", GridSearchCV(PLDAVerifier(**RATE), {"n_components": [8]}, cv=2), alone),
-        ("learned", "vectors", make_pipeline(PCAReducer(10), NAP(1), CosineVerifier(**RATE)), alone),
+        (
+            "search",
+            "vectors",
+            GridSearchCV(PLDAVerifier(**RATE), {"n_components": [8]}, cv=2),
+            alone,
+        ),
+        (
+            "learned",
+            "vectors",
+            make_pipeline(PCAReducer(10), NAP(1), CosineVerifier(**RATE)),
+            alone,
+        ),
         ("learned_late", "vectors", make_pipeline(NAP(1), CosineVerifier(**RATE)), alone[:-1]),
         ("lda_svm", "frames", make_pipeline(lda, SVMVerifier(**svm, **RATE)), alone),
         ("ivectors", "frames", make_pipeline(ivectors, PLDAVerifier(**shared)), with_others),
         ("lpcc_svm", "audio", lpcc, alone),
         ("recognizer", "audio", small_recognizer(OTHERS), with_others),
         ("recognizer_alone", "audio", small_recognizer(None), alone),
-    ]  # fmt: skip
+    ]
 
 
 def fitted(name, stage, model, speakers):
