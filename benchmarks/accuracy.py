@@ -1,7 +1,5 @@
 """Error rates and decisions on the development corpora."""
 
-import copy
-import itertools
 from functools import cache
 
 import numpy as np
@@ -16,15 +14,12 @@ from harness import (
     with_background,
 )
 from sklearn.base import clone
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 import spkrec
 from spkrec import recipes
-from spkrec._base.composition import final_step
-from spkrec._base.splitting import take
 from spkrec.channel import AMRWBCodec
 from spkrec.metrics import (
     cir_interval,
@@ -34,7 +29,6 @@ from spkrec.metrics import (
     min_cllr,
     verification_trials,
 )
-from spkrec.models._decisions import best_match, named
 
 TASKS = ["chapters", "sentences", "sentences through AMR-WB 6.60"]
 
@@ -177,133 +171,6 @@ def other_systems():
         report(name, model)
 
 
-def decide(model, corpus):
-    """False accepts, true accepts, strangers who get a name, and the enrolled who get theirs."""
-    X, y = arrays(corpus, "test")
-    enrolled = np.isin(y, model.classes_)
-    known = [X[i] for i in np.flatnonzero(enrolled)]
-    strangers = [X[i] for i in np.flatnonzero(~enrolled)] or arrays(corpus, "strangers")[0]
-    return [
-        np.mean(model.score_samples(strangers) >= final_step(model).threshold_),
-        spkrec.verify(model, known, y[enrolled]).mean(),
-        np.mean(spkrec.identify(model, strangers, unknown="") != ""),
-        np.mean(spkrec.identify(model, known) == y[enrolled]),
-    ]
-
-
-def decisions():
-    measures = ["false accepts", "true accepts", "strangers named", "enrolled named"]
-    print_header(
-        "Decisions at a false_accept_rate of 1%, in percent",
-        ["System", *(f"{c}: {m}" for c in TASKS[:2] for m in measures)],
-    )
-    speakers = np.unique(arrays("sentences")[1])
-    galleries = {
-        "chapters": [None],
-        "sentences": [np.delete(speakers, np.s_[k::3]) for k in range(3)],
-    }
-    for labels, others, suffix in (
-        (background(), slice(None), ""),
-        (None, slice(0), ", no background"),
-    ):
-        for name, model in verifiers(labels).items():
-            rates = [
-                np.mean(
-                    [decide(fitted(model, corpus, who, others), corpus) for who in enrolled], axis=0
-                )
-                for corpus, enrolled in galleries.items()
-            ]
-            print_row(name + suffix, *(f"{100 * rate:.1f}" for rate in np.ravel(rates)))
-
-
-def gallery(corpus, size, seed):
-    X, y = arrays(corpus, "enrol")
-    rows = np.flatnonzero(np.isin(y, np.random.default_rng(seed).permutation(np.unique(y))[:size]))
-    return [X[i] for i in rows], y[rows]
-
-
-def accepted(model, corpus, claimed):
-    """For `verify` and for `identify`, the shares of strangers and of true speakers accepted."""
-    X, y = arrays(corpus, "test")
-    if (verifier := final_step(model)).threshold_ is None:
-        return np.full((2, 2), np.nan)
-    scores, speakers = model.score_samples(X), model.classes_[claimed]
-    is_stranger, is_true = ~np.isin(y, model.classes_), y[:, None] == speakers
-    passes = (scores >= verifier.speaker_thresholds())[:, claimed]
-    best, known = best_match(scores, verifier.speaker_thresholds(best_of_all=True))
-    names = named(model.classes_[best], known, "")
-    return [
-        [passes[is_stranger].mean(), passes[is_true].mean()],
-        [np.isin(names[is_stranger], speakers).mean(), (names == y)[is_true.any(axis=1)].mean()],
-    ]
-
-
-def summary(rates):
-    """The mean over galleries, and in brackets the worst gallery."""
-    if np.isnan(rates).any():
-        return f"no threshold in {np.isnan(rates[:, 0]).sum()} of {len(rates)}"
-    false, true = rates.T
-    return f"{false.mean():.1f} ({false.max():.1f}) / {true.mean():.0f} ({true.min():.0f})"
-
-
-def small_gallery_row(name, fit, sizes, n_galleries, claimed=slice(None)):
-    """Everyone who is not in the gallery is a stranger."""
-    cells = []
-    for size, corpus in itertools.product(sizes, TASKS[:2]):
-        models = (fit(*gallery(corpus, size, seed)) for seed in range(n_galleries))
-        rates = 100 * np.array([accepted(model, corpus, claimed) for model in models])
-        cells.append(list(map(summary, rates.swapaxes(0, 1))))
-    for call, row in zip(("verify", "identify"), zip(*cells, strict=True), strict=True):
-        print_row(f"{name}, `{call}`", *row)
-
-
-def small_gallery_header(title, sizes):
-    columns = [f"{size} enrolled, {corpus}" for size in sizes for corpus in TASKS[:2]]
-    print_header(f"{title}: false / true accepts in percent", ["System", *columns])
-
-
-def few_enrolled():
-    small_gallery_header("With a background", (1, 3))
-    X = arrays("chapters", "strangers")[0][:2]
-    for name, model in verifiers(background()).items():
-        start = model.fit(*with_background(X, ["stand-in"] * 2, arrays("background")))
-
-        def fit(X, y):  # equals a new fit, and spares the work on the background
-            return spkrec.remove_speaker(spkrec.enroll(copy.deepcopy(start), X, y), "stand-in")
-
-        small_gallery_row(name, fit, (1, 3), 20)
-
-
-def learning_systems():
-    front = [spkrec.MFCCExtractor(), spkrec.EnergyVAD(), spkrec.CMVN()]
-    cosine, ivectors = spkrec.CosineVerifier(), spkrec.IVectorEmbedder(50)
-    lda = spkrec.Framewise(LinearDiscriminantAnalysis())
-    return {
-        "recipes.recognizer": recipes.recognizer(),
-        "Supervectors, CosineVerifier": make_pipeline(*front, spkrec.SupervectorEmbedder(), cosine),
-        "i-vectors, CosineVerifier": make_pipeline(*front, ivectors, cosine),
-        "i-vectors, LDA, PLDAVerifier": make_pipeline(*front, ivectors, lda, spkrec.PLDAVerifier()),
-    }
-
-
-def learned_front_ends():
-    small_gallery_header("Without a background", (7, 12))
-    for name, model in learning_systems().items():
-        small_gallery_row(name, lambda X, y: clone(model).fit(X, y), (7, 12), 8)
-
-
-def newcomers():
-    small_gallery_header("The last three were enrolled after fit; claims to be them", (10, 15))
-    for name, model in learning_systems().items():
-
-        def fit(X, y):
-            is_late = np.isin(y, np.unique(y)[-3:])
-            first, late = ((take(X, np.flatnonzero(rows)), y[rows]) for rows in (~is_late, is_late))
-            return spkrec.enroll(clone(model).fit(*first), *late)
-
-        small_gallery_row(name, fit, (10, 15), 8, claimed=slice(-3, None))
-
-
 def calibration():
     print_header("Calibration of the recognizer on chapters", ["Scores", "Cllr", "minCllr"])
     model = fitted(recipes.recognizer(background(), n_jobs=2), "chapters")
@@ -328,10 +195,6 @@ JOBS = [
     against_resemblyzer,
     ablation,
     other_systems,
-    decisions,
-    few_enrolled,
-    learned_front_ends,
-    newcomers,
     calibration,
 ]
 

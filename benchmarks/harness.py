@@ -14,7 +14,10 @@ from threadpoolctl import threadpool_limits
 
 from spkrec import load_audio
 from spkrec.datasets import load_manifest
+from tests.sounds import in_one_room
 
+ONE_ROOM = ", one room"
+CORPORA = [name + room for room in ("", ONE_ROOM) for name in ("chapters", "sentences")]
 COLUMNS = [
     "Job",
     "Time",
@@ -39,8 +42,10 @@ def files(corpus, split=None):
 
 @cache
 def arrays(corpus, split=None, sample_rate=None):
-    X, y = files(corpus, split)
-    return [load_audio(item, sample_rate=sample_rate) for item in X], y
+    """The recordings of a corpus, or with ", one room" after its name, of that copy of it."""
+    X, y = files(corpus.removesuffix(ONE_ROOM), split)
+    audio = [load_audio(item, sample_rate=sample_rate) for item in X]
+    return in_one_room(audio) if corpus.endswith(ONE_ROOM) else audio, y
 
 
 def with_background(X, y, background):

@@ -2,14 +2,17 @@
 
 import argparse
 import platform
+import sys
 from importlib import import_module
+from pathlib import Path
 
 import sklearn
 from threadpoolctl import threadpool_info
 
-SECTIONS = ["targets", "sweep", "scale", "accuracy"]
+SECTIONS = ["targets", "sweep", "scale", "galleries", "accuracy", "decisions"]
 
 if __name__ == "__main__":
+    sys.path.append(str(Path(__file__).parents[1]))  # for the sounds that the tests make
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {SECTIONS}, or section.job")
     names = parser.parse_args().names or SECTIONS

@@ -1,6 +1,7 @@
 """Speaker recognition as scikit-learn estimators."""
 
 from spkrec import channel, datasets, metrics, recipes
+from spkrec._version import __version__ as __version__
 from spkrec.audio import Audio, AudioFile, load_audio
 from spkrec.embedding import IVectorEmbedder, Mixture, ONNXEmbedder, SupervectorEmbedder, train_ubm
 from spkrec.features import CMVN, EnergyVAD, FilterbankExtractor, LPCCExtractor, MFCCExtractor
@@ -12,17 +13,19 @@ from spkrec.models import (
     GMMUBMVerifier,
     PLDAVerifier,
     SVMVerifier,
+    TunedThresholdVerifierCV,
+)
+from spkrec.persistence import load, save
+from spkrec.reduction import NAP, Framewise, PCAReducer, SVMRFESelector
+from spkrec.tasks import (
     enroll,
     identify,
     remove_speaker,
     score_trials,
     score_windows,
+    top_speakers,
     verify,
 )
-from spkrec.persistence import load, save
-from spkrec.reduction import NAP, Framewise, PCAReducer, SVMRFESelector
-
-__version__ = "0.1.0"
 
 __all__ = [
     "CMVN",
@@ -47,6 +50,7 @@ __all__ = [
     "SVMRFESelector",
     "SVMVerifier",
     "SupervectorEmbedder",
+    "TunedThresholdVerifierCV",
     "channel",
     "datasets",
     "enroll",
@@ -59,6 +63,7 @@ __all__ = [
     "save",
     "score_trials",
     "score_windows",
+    "top_speakers",
     "train_ubm",
     "verify",
 ]

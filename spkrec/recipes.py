@@ -1,9 +1,8 @@
 """Ready pipelines. Each is an ordinary unfitted estimator, to fit, tune or take apart."""
 
-from typing import Any
-
 from sklearn.pipeline import Pipeline
 
+from spkrec._base.types import Background
 from spkrec.channel import AddNoise, Augmented, RandomEqualizer, Reverberate
 from spkrec.embedding import SupervectorEmbedder
 from spkrec.features import CMVN, EnergyVAD, LPCCExtractor, MFCCExtractor
@@ -13,7 +12,7 @@ from spkrec.reduction import NAP
 __all__ = ["lpcc_svm", "mfcc_gmm", "recognizer"]
 
 
-def lpcc_svm(background: Any = None, *, sample_rate: int | None = None) -> Pipeline:
+def lpcc_svm(background: Background = None, *, sample_rate: int | None = None) -> Pipeline:
     """The verifier of Mazibuko and Mashao: 36 LPCCs, VAD, CMVN and an RBF SVM per speaker.
 
     Parameters
@@ -84,7 +83,7 @@ def mfcc_gmm(*, sample_rate: int | None = None) -> Pipeline:
 
 
 def recognizer(
-    background: Any = None,
+    background: Background = None,
     *,
     sample_rate: int | None = None,
     false_accept_rate: float = 0.01,
@@ -100,7 +99,8 @@ def recognizer(
     adaptive s-norm.
 
     With a background it can verify even one speaker. Without one it learns from the enrolled
-    speakers themselves, and tells two or more apart.
+    speakers themselves, and tells two or more apart. It then keeps their recordings, so that
+    `enroll` can learn anew.
 
     Parameters
     ----------
@@ -109,8 +109,10 @@ def recognizer(
     sample_rate : int, default=None
         As for `MFCCExtractor`.
     false_accept_rate : float, default=0.01
+        The share of strangers to accept.
     threshold : float, default=None
-        As for `SVMVerifier`. After `fit`, use ``set_params(estimator__threshold=...)``.
+        Use this threshold, and learn none. After `fit`, these two are set as
+        ``estimator__threshold`` and ``estimator__false_accept_rate``.
     n_jobs : int, default=None
 
     Returns
@@ -135,7 +137,9 @@ def recognizer(
     ['s00', 's01', 's02']
     """
 
-    def system(n_bands: int, frame_length: float, deltas: int, centred: Any) -> Pipeline:
+    def system(
+        n_bands: int, frame_length: float, deltas: int, centred: list[int] | None
+    ) -> Pipeline:
         mfcc = MFCCExtractor(
             n_bands,
             n_filters=n_bands,

@@ -34,6 +34,7 @@ from spkrec import (
     SupervectorEmbedder,
     SVMRFESelector,
     SVMVerifier,
+    TunedThresholdVerifierCV,
     recipes,
 )
 from spkrec._base.items import object_array
@@ -76,6 +77,7 @@ ON_FRAMES_AND_VECTORS = [
     PLDAVerifier(),
     FusedVerifier([("ubm", GMMUBMVerifier(1)), ("cosine", CosineVerifier())]),
     CalibratedVerifier(GMMUBMVerifier(1)),
+    TunedThresholdVerifierCV(GMMUBMVerifier(1)),
 ]
 ON_VECTORS_ONLY = [NAP(1)]
 CASES = [

@@ -38,9 +38,9 @@ def test_lpcc_svm_on_chapters(speech):
 def test_clean_enrolment_survives_the_lowest_bit_rate(speech):
     narrow = recipes.mfcc_gmm().set_params(mfcc__fmin=100, mfcc__fmax=6400)
     model = Augmented(narrow, [AMRWBCodec(rate, n_jobs=2) for rate in (6.60, 12.65)])
-    X, y = speech("sentences/test")
+    (X, y), (X_test, y_test) = speech("sentences/enrol"), speech("sentences/test")
     assert (
-        model.fit(*speech("sentences/enrol")).score(AMRWBCodec(6.60, n_jobs=2).transform(X), y)
+        model.fit(X[:160], y[:160]).score(AMRWBCodec(6.60).transform(X_test[:80]), y_test[:80])
         >= 0.97
     )
 

@@ -1,8 +1,11 @@
 """Finding the way through pipelines, searches and wrappers to the classifier inside."""
 
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from copy import copy
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
@@ -10,26 +13,30 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from spkrec._base.types import Model, Utterances
 
-def _inner_has(method: str) -> Any:
+TrainingSet = tuple[Utterances, np.ndarray, np.ndarray | None]  # X, y and origin
+
+
+def _inner_has(method: str) -> Callable[[Callable], Callable]:
     return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), method))
 
 
 class Wrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """A classifier that fits a copy of `estimator` in its own way, and answers through it."""
 
-    estimator: Any
-    estimator_: Any
+    estimator: Model
+    estimator_: Model
 
-    def _fitted(self) -> Any:
+    def _fitted(self) -> Model:
         check_is_fitted(self)
         return self.estimator_
 
-    def _training_set(self, X: Any, y: Any, origin: Any) -> tuple[Any, Any, Any]:
+    def training_set(self, X: Utterances, y: np.ndarray, origin: np.ndarray | None) -> TrainingSet:
         """What the inner estimator learns from, in `fit` and in `enroll`."""
         return X, y, origin
 
-    def _rescale(self, scores: np.ndarray) -> np.ndarray:
+    def rescale(self, scores: np.ndarray) -> np.ndarray:
         """This estimator's scores, given the inner one's."""
         return scores
 
@@ -48,61 +55,49 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         """The column names of the inner estimator's input."""
         return self.estimator_.feature_names_in_
 
-    @property
-    def speakers_(self) -> np.ndarray:
-        """The speakers whom the inner verifier has enrolled."""
-        return final_step(self).speakers_
+    def __getattr__(self, name: str) -> object:
+        """What the classifier inside offers to wrappers, with scores on this estimator's scale."""
+        if "estimator_" in vars(self):
+            classifier = final_step(self.estimator_)
+            if name == "speakers_":
+                return classifier.speakers_
+            if name in getattr(classifier, "SCORE_ATTRIBUTES", ()):
+                value = getattr(classifier, name)
+                if callable(value):
+                    return lambda **options: on_model_scale(self, value(**options))
+                return None if value is None else float(on_model_scale(self, value))
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
-    @property
-    def threshold_(self) -> float | None:
-        """The inner verifier's threshold for `verify`, on the scale of `score_samples`."""
-        return self._on_own_scale(final_step(self).threshold_)
-
-    @property
-    def identify_threshold_(self) -> float | None:
-        """The inner verifier's threshold for `identify`, on the scale of `score_samples`."""
-        return self._on_own_scale(final_step(self).identify_threshold_)
-
-    def _on_own_scale(self, threshold: Any) -> float | None:
-        return None if threshold is None else float(on_model_scale(self, threshold))
-
-    def speaker_thresholds(self, *, best_of_all: bool = False) -> np.ndarray:
-        """The inner verifier's threshold for each speaker, on the scale of `score_samples`."""
-        return on_model_scale(self, final_step(self).speaker_thresholds(best_of_all=best_of_all))
-
-    def set_params(self, **params: Any) -> Self:
-        """Set parameters. Those of the threshold also reach the fitted estimator."""
+    def set_params(self, **params: object) -> Self:
+        """Set parameters. Those that need no new fit also reach the fitted classifier."""
         super().set_params(**params)
-        for name, value in params.items():
-            if name.endswith(("__threshold", "__false_accept_rate")) and hasattr(
-                self, "estimator_"
-            ):
-                inner, name = self.estimator_, name.removeprefix("estimator__")
-                if is_search(inner):
-                    inner, name = inner.best_estimator_, name.removeprefix("estimator__")
-                inner.set_params(**{name: value})
+        if hasattr(self, "estimator_"):
+            classifier, prefix = final_step(self), parameter_prefix(self)
+            for name in getattr(classifier, "SET_AFTER_FIT", ()):
+                if prefix + name in params:
+                    classifier.set_params(**{name: params[prefix + name]})
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Utterances) -> np.ndarray:
         """The inner estimator's predictions, of shape (n_utterances,)."""
         return self._fitted().predict(X)
 
     @_inner_has("predict_proba")
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Utterances) -> np.ndarray:
         """The inner estimator's probabilities, of shape (n_utterances, n_classes)."""
         return self._fitted().predict_proba(X)
 
     @_inner_has("decision_function")
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Utterances) -> np.ndarray:
         """The inner estimator's decision function."""
         return self._fitted().decision_function(X)
 
     @_inner_has("score_samples")
-    def score_samples(self, X: Any) -> np.ndarray:
+    def score_samples(self, X: Utterances) -> np.ndarray:
         """Scores of shape (n_utterances, n_classes)."""
-        return self._rescale(self._fitted().score_samples(X))
+        return self.rescale(self._fitted().score_samples(X))
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Utterances, y: ArrayLike) -> float:
         """The inner estimator's score."""
         return self._fitted().score(X, y)
 
@@ -112,53 +107,102 @@ class Wrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return tags
 
 
-def is_search(model: Any) -> bool:
+def is_search(model: object) -> bool:
     return hasattr(model, "refit") and hasattr(model, "cv") and hasattr(model, "estimator")
 
 
-def layers(model: Any) -> list:
+def layers(model: Model) -> list[BaseEstimator]:
     """A fitted model and what it wraps, from the outside in; the last is the classifier."""
     if isinstance(model, FrozenEstimator):
         return layers(model.estimator)
     if isinstance(model, Pipeline):
-        return [model, *layers(model[-1])]
+        return [model, *layers(model.steps[-1][1])]
     if isinstance(model, Wrapper):
-        return [model, *layers(model._fitted())]
+        check_is_fitted(model)
+        return [model, *layers(model.estimator_)]
     if is_search(model):
         check_is_fitted(model, "best_estimator_", msg="Fit this %(name)s first, with refit on.")
-        return layers(model.best_estimator_)
+        return [model, *layers(model.best_estimator_)]
     return [model]
 
 
-def final_step(model: Any) -> Any:
+def final_step(model: Model) -> BaseEstimator:
     return layers(model)[-1]
 
 
-def through_front_end(layer: Any, X: Any) -> Any:
-    """X as the next layer of a fitted model takes it."""
-    if isinstance(layer, Pipeline):
-        for _, step in layer.steps[:-1]:
-            if step not in (None, "passthrough"):
-                X = step.transform(X)
-    return X
+def parameter_prefix(model: Model) -> str:
+    """What stands before the classifier's parameters in the model's `set_params`."""
+    outer = layers(model)[:-1]
+    return "".join(f"{x.steps[-1][0] if isinstance(x, Pipeline) else 'estimator'}__" for x in outer)
 
 
-def classifier_input(model: Any, X: Any) -> Any:
+def snapshot(model: Model) -> Model:
+    """The fitted model as it is now. A change to either leaves the other alone.
+
+    It costs little: a change replaces the classifier's attributes, and alters none of them.
+    """
+    *outer, inner = (copy(layer) for layer in layers(model) if not is_search(layer))
+    for layer in reversed(outer):
+        if isinstance(layer, Pipeline):
+            layer.steps = [*layer.steps[:-1], (layer.steps[-1][0], inner)]
+        else:
+            layer.estimator_ = inner
+        inner = layer
+    return inner
+
+
+def _flattened(steps: list[tuple[str, BaseEstimator]]) -> Iterator[BaseEstimator]:
+    for _, step in steps:
+        if type(step) is Pipeline:
+            yield from _flattened(step.steps)
+        elif step not in (None, "passthrough"):
+            yield step
+
+
+def steps_of(layer: BaseEstimator) -> Iterator[BaseEstimator]:
+    """The transformers between a layer's input and the next layer's."""
+    return _flattened(layer.steps[:-1] if isinstance(layer, Pipeline) else [])
+
+
+def front_end(model: Model) -> list[BaseEstimator]:
+    return [step for layer in layers(model) for step in steps_of(layer)]
+
+
+def classifier_input(model: Model, X: Utterances) -> Utterances:
     """X as the classifier at the end of a fitted model takes it."""
-    for layer in layers(model):
-        X = through_front_end(layer, X)
+    for step in front_end(model):
+        X = step.transform(X)
     return X
 
 
-def on_model_scale(model: Any, scores: np.ndarray) -> np.ndarray:
+def enrolment_input(
+    model: Model, X: Utterances, y: np.ndarray, origin: np.ndarray | None
+) -> TrainingSet:
+    """What the classifier would get if the model were fitted on X, with no step learning anew."""
+    for layer in layers(model):
+        if isinstance(layer, Wrapper):
+            X, y, origin = layer.training_set(X, y, origin)
+        for step in steps_of(layer):
+            checks = hasattr(step, "transform_enrolment")
+            X = step.transform_enrolment(X, y) if checks else step.transform(X)
+    return X, y, origin
+
+
+def on_model_scale(model: Model, scores: np.ndarray) -> np.ndarray:
     """The classifier's scores as the whole model reports them, for example calibrated."""
     for layer in reversed(layers(model)):
         if isinstance(layer, Wrapper):
-            scores = layer._rescale(scores)
+            scores = layer.rescale(scores)
     return scores
 
 
-def bare_sample_rate(model: Any) -> int | None:
+def ask(model: Model, method: str, X: Utterances, *arguments: object) -> np.ndarray:
+    """The scores that a method of the classifier gives, for X and on the whole model's scale."""
+    scores = getattr(final_step(model), method)(classifier_input(model, X), *arguments)
+    return on_model_scale(model, scores)
+
+
+def bare_sample_rate(model: Model) -> int | None:
     """The rate of bare arrays, if a step of the model states one."""
     rates = (v for k, v in model.get_params().items() if k.rpartition("__")[2] == "sample_rate")
     return next(filter(None, rates), None)

@@ -1,11 +1,14 @@
 """The kinds of item that X holds, one per utterance."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self, SupportsIndex, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
+from sklearn.base import BaseEstimator
 
 
 class Audio(NamedTuple):
@@ -35,10 +38,34 @@ class Audio(NamedTuple):
         return len(self.samples) / self.sample_rate
 
 
-class SourcedAudio(Audio):
-    """Audio that remembers its file, so that an error in a later step can name it."""
+@dataclass(frozen=True)
+class Degraded:
+    """A recording through a channel, made when it is read."""
 
-    source: str
+    recording: Audio
+    channel: BaseEstimator
+
+
+class SourcedAudio(Audio):
+    """Audio that remembers where it came from."""
+
+    source: str | None = None  # the file, for an error in a later step to name
+    is_degraded: bool = False
+    recipe: Degraded | None = None  # kept in place of the samples
+
+
+class Sound(NamedTuple):
+    """What a recording holds, whoever speaks in it."""
+
+    duration: float
+    active: float  # the seconds that stand out from the noise floor
+    likeness: float  # 1 or more for speech
+    modulation: np.ndarray  # in four bands. Noise, reverberation and band limits lower it
+
+    @property
+    def speech(self) -> float:
+        """The seconds of speech."""
+        return self.active if self.likeness >= 1 else 0.0
 
 
 @dataclass(frozen=True)
@@ -72,7 +99,7 @@ class AudioFile:
     modified: int = 0
 
     @classmethod
-    def at(cls, path: str | os.PathLike, start: float = 0.0, end: float | None = None) -> Self:
+    def at(cls, path: str | os.PathLike[str], start: float = 0.0, end: float | None = None) -> Self:
         """Refer to the file as it is now. A missing file is reported when it is read."""
         path = Path(path).absolute()
         try:
@@ -89,39 +116,58 @@ class AudioFile:
         return f"{self.path}{span}"
 
 
-class Frames(np.ndarray):
-    """An utterance's feature matrix, with each frame's log energy and the frame step.
+class _Annotated(np.ndarray):
+    """An array with attributes, which copies and pickles keep.
 
-    Copies and pickles keep the two. Anything computed from it is a plain array, because its
-    rows need not be these frames any more.
+    Anything computed from it is a plain array, because its rows need not be these rows any more.
     """
 
-    log_energy: np.ndarray | None = None
-    frame_step: float | None = None
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array[()] if return_scalar else array
+    def __array_wrap__(self, array: Any, context: object = None, scalar: bool = False) -> Any:
+        return array[()] if scalar else array
 
     def __getitem__(self, key: Any) -> Any:
         return self.view(np.ndarray)[key]
 
-    def copy(self, order: Any = "C") -> Any:
-        return frames_like(self, np.array(self, order=order))
+    def copy(self, order: Literal["K", "A", "C", "F"] | None = "C") -> Self:
+        return _annotated(type(self), np.array(self, order=order), vars(self))
 
-    def __copy__(self) -> Any:
+    def __copy__(self) -> Self:
         return self.copy()
 
-    def __deepcopy__(self, memo: Any) -> Any:
+    def __deepcopy__(self, memo: object) -> Self:
         return self.copy()
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return make_frames, (np.asarray(self), self.log_energy, self.frame_step)
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple:
+        return _annotated, (type(self), np.asarray(self), vars(self))
+
+
+_A = TypeVar("_A", bound=_Annotated)
+
+
+def _annotated(kind: type[_A], values: np.ndarray, attributes: dict[str, object]) -> _A:
+    array = values.view(kind)
+    vars(array).update(attributes)
+    return array
+
+
+class Frames(_Annotated):
+    """An utterance's feature matrix, with each frame's log energy and the frame step."""
+
+    log_energy: np.ndarray | None = None
+    frame_step: float | None = None
+    sound: Sound | None = None
+
+
+class Vectors(_Annotated):
+    """A vector per utterance, with what each recording holds."""
+
+    sounds: Sequence[Sound | None] | None = None
 
 
 class Ragged(list):
     """A list of utterances of different lengths, which tells a step that wants a table the fix."""
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         if dtype is None or np.dtype(dtype) == object:
             return object_array(self)
         raise ValueError(
@@ -132,44 +178,73 @@ class Ragged(list):
 
 
 def make_frames(
-    values: np.ndarray, log_energy: np.ndarray | None, frame_step: float | None
+    values: np.ndarray,
+    log_energy: np.ndarray | None,
+    frame_step: float | None,
+    sound: Sound | None = None,
 ) -> np.ndarray:
     """Attach the log energy and frame step to a matrix, without copying it."""
     if log_energy is None:
         return values
     frames = values.view(Frames)
-    frames.log_energy, frames.frame_step = log_energy, frame_step
+    frames.log_energy, frames.frame_step, frames.sound = log_energy, frame_step, sound
     return frames
 
 
-def log_energy_of(item: Any) -> np.ndarray | None:
+def log_energy_of(item: object) -> np.ndarray | None:
     return item.log_energy if isinstance(item, Frames) else None
 
 
-def frames_like(original: np.ndarray, values: np.ndarray, rows: Any = slice(None)) -> np.ndarray:
+def frames_like(
+    original: np.ndarray, values: np.ndarray, rows: slice | np.ndarray = slice(None)
+) -> np.ndarray:
     """Give `values`, which stand for `original[rows]`, what those rows remember."""
     if not isinstance(original, Frames) or original.log_energy is None:
         return values
-    return make_frames(values, original.log_energy[rows], original.frame_step)
+    return make_frames(values, original.log_energy[rows], original.frame_step, original.sound)
 
 
-def source_of(item: Any) -> str | None:
+def sounds_of(X: object) -> Sequence[Sound | None] | None:
+    """What the recordings behind frames or vectors hold, if an extractor listened to them."""
+    if isinstance(X, Vectors):
+        return X.sounds
+    if isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.dtype == object):
+        sounds = [item.sound if isinstance(item, Frames) else None for item in X]
+        return sounds if any(sounds) else None
+    return None
+
+
+def vectors_like(X: object, values: np.ndarray) -> np.ndarray:
+    """Give `values`, a row for each utterance of X, what those remember."""
+    sounds = sounds_of(X)
+    return values if sounds is None else _annotated(Vectors, values, {"sounds": sounds})
+
+
+def source_of(item: object) -> str | None:
     """The file behind a recording, if there is one."""
     if isinstance(item, SourcedAudio):
         return item.source
     return str(item) if isinstance(item, str | os.PathLike) else None
 
 
-def audio_like(original: Any, samples: np.ndarray, sample_rate: int) -> Audio:
+def is_copy(item: object) -> bool:
+    """Whether it was made for training, beside its original."""
+    return isinstance(item, Degraded) or getattr(item, "recipe", None) is not None
+
+
+def is_degraded(item: object) -> bool:
+    return is_copy(item) or (isinstance(item, SourcedAudio) and item.is_degraded)
+
+
+def audio_like(
+    original: object, samples: np.ndarray, sample_rate: int, *, degraded: bool = False
+) -> SourcedAudio:
     """New audio that stands for the recording `original`."""
-    source = source_of(original)
-    if source is None:
-        return Audio(samples, sample_rate)
     audio = SourcedAudio(samples, sample_rate)
-    audio.source = source
+    audio.source, audio.is_degraded = source_of(original), degraded or is_degraded(original)
     return audio
 
 
-def object_array(items: list) -> np.ndarray:
+def object_array(items: Sequence[object] | np.ndarray) -> np.ndarray:
     """A 1-D array of the items, which masks and index arrays can select from."""
     return np.fromiter(items, dtype=object, count=len(items))

@@ -1,18 +1,23 @@
 """The contract for y: speaker labels, and which of them are impostors."""
 
 import os
-from collections.abc import Collection, Sequence
+import unicodedata
+from collections.abc import Collection, Iterable
 from numbers import Real
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from spkrec._base.validation import as_items, is_pair
+from spkrec._base.types import Background, Label, Utterances
+from spkrec._base.validation import count_utterances, is_pair
+
+T = TypeVar("T")
 
 
-def check_labels(y: Any, n_utterances: int, name: str = "y") -> np.ndarray:
+def check_labels(y: ArrayLike | None, n_utterances: int, name: str = "y") -> np.ndarray:
     """One speaker label per utterance."""
     if y is None:
         raise ValueError("This step requires y to be passed, but the target y is None.")
@@ -31,6 +36,21 @@ def check_labels(y: Any, n_utterances: int, name: str = "y") -> np.ndarray:
         if labels.dtype.kind == "f" and not np.isfinite(labels).all():
             raise ValueError(f"Input {name} contains NaN or infinity. Label every utterance.")
         check_classification_targets(labels)
+    return composed(labels)
+
+
+def composed(labels: np.ndarray) -> np.ndarray:
+    """Names with each accent in one spelling: macOS file names and keyboards differ in that."""
+    if labels.dtype.kind != "U" or labels.copy().view(np.uint32).max(initial=0) < 128:
+        return labels
+    return np.array([unicodedata.normalize("NFC", name) for name in labels.tolist()])
+
+
+def check_names(y: ArrayLike | None, n_utterances: int) -> np.ndarray:
+    """Labels to enrol."""
+    labels = check_labels(y, n_utterances)
+    if labels.dtype.kind == "U" and (blank := (labels == "") | np.strings.isspace(labels)).any():
+        raise ValueError(f"y[{blank.argmax()}] is an empty name. Give every speaker a name.")
     return labels
 
 
@@ -56,25 +76,36 @@ def differ_in_kind(labels: np.ndarray, others: np.ndarray) -> bool:
     return (_are_text(labels), _are_text(others)) in (({True}, {False}), ({False}, {True}))
 
 
-def group_by_label(items: Sequence, labels: np.ndarray) -> dict[Any, list]:
+def check_same_kind(speakers: np.ndarray, labels: np.ndarray) -> None:
+    if differ_in_kind(labels, speakers):
+        raise ValueError(
+            f"The new label {labels[0].item()!r} is not of the type of the enrolled ones, such "
+            f"as {speakers[0].item()!r}. Use strings for all speakers, or numbers for all."
+        )
+
+
+def group_by_label(items: Iterable[T], labels: np.ndarray) -> dict[Label, list[T]]:
     """The items of each label, in sorted label order."""
-    groups: dict[Any, list] = {label: [] for label in np.unique(labels).tolist()}
+    groups: dict[Label, list[T]] = {label: [] for label in np.unique(labels).tolist()}
     for item, label in zip(items, labels.tolist(), strict=True):
         groups[label].append(item)
     return groups
 
 
-def has_label(wanted: Any, labels: np.ndarray) -> np.ndarray:
+def has_label(wanted: Background, labels: np.ndarray) -> np.ndarray:
     """Which labels are `wanted`: one label, or a collection of them."""
-    if isinstance(wanted, str) or not isinstance(wanted, Collection):
-        wanted = [wanted]
-    names = {name for name in wanted if isinstance(name, str | Real | np.generic)}
+    given = wanted if isinstance(wanted, Collection) and not isinstance(wanted, str) else [wanted]
+    names = {
+        unicodedata.normalize("NFC", name) if isinstance(name, str) else name
+        for name in given
+        if isinstance(name, str | Real | np.generic)
+    }
     if labels.dtype != bool:  # or a mask would pass for the labels 0 and 1
         names = {name for name in names if not isinstance(name, bool | np.bool_)}
     return np.array([label in names for label in labels.tolist()], dtype=bool)
 
 
-def find_impostors(background: Any, labels: np.ndarray) -> np.ndarray:
+def find_impostors(background: Background, labels: np.ndarray) -> np.ndarray:
     """Which labels are impostors only: the background, which must occur, or the lower of two."""
     if background is None:
         return (labels != 1) if is_two_class(np.unique(labels)) else np.zeros(len(labels), bool)
@@ -93,19 +124,22 @@ def is_two_class(classes: np.ndarray) -> bool:
     return classes.tolist() in ([0, 1], [-1, 1])
 
 
-def labels_for(X: Any, y: Any, name: str = "y") -> np.ndarray:
+def labels_for(X: Utterances, y: ArrayLike, name: str = "y") -> np.ndarray:
     """One label per utterance of X, from as many, or from one for all."""
     first = next(iter(y), None) if np.iterable(y) else y
     if isinstance(first, os.PathLike) or is_pair(first):
         raise ValueError(f"{name} holds recordings. The order is (model, X, {name}).")
-    count = len(as_items(X))
-    return check_labels([y] * count if np.ndim(y) == 0 else y, count, name)
+    count = count_utterances(X)
+    return check_labels(np.full(count, y) if np.ndim(y) == 0 else y, count, name)
 
 
-def background_items(items: Sequence, y: Any, background: Any) -> list:
+def background_items(items: np.ndarray, y: ArrayLike | None, background: Background) -> np.ndarray:
     """The items that a shared step learns from: the background's, or else all."""
     if background is None:
-        return list(items)
-    labels = check_labels(y, len(items))
-    chosen = find_impostors(background, labels)
-    return [item for item, keep in zip(items, chosen, strict=True) if keep]
+        return items
+    return items[find_impostors(background, check_labels(y, len(items)))]
+
+
+def is_outside(background: Background, speakers: np.ndarray) -> bool:
+    """Whether a step with this `background` setting has learned from none of the speakers."""
+    return background is not None and not has_label(background, speakers).any()

@@ -1,13 +1,16 @@
 """Parallel mapping through joblib, on threads unless the user configures another backend."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import NamedTuple, TypeVar
 
+import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
+
+from spkrec._base.types import Matrices
 
 T = TypeVar("T")
 
@@ -29,13 +32,13 @@ def _one_blas_thread() -> Iterator[None]:
         yield
 
 
-def _run(function: Callable[..., T], task: Any) -> T:
+def _run(function: Callable[..., T], task: object) -> T:
     with _one_blas_thread():  # again, for workers in other processes
         return function(task)
 
 
 @contextmanager
-def progress(label: str, total: int, verbose: int) -> Iterator[Callable[[], Any]]:
+def progress(label: str, total: int, verbose: int) -> Iterator[Callable[[], object]]:
     """A function to call after each step, which moves a bar under `verbose`."""
     if not verbose:
         yield lambda: None
@@ -65,7 +68,17 @@ def parallel_map(
             yield result
 
 
-def batches(items: Sequence[T], sizes: Sequence[int], limit: int) -> list[list[T]]:
+class Workers(NamedTuple):
+    """An estimator's `n_jobs` and `verbose`, for the parts that it hands work to."""
+
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    def map(self, function: Callable[..., T], tasks: Sequence, label: str) -> list[T]:
+        return list(parallel_map(function, tasks, self.n_jobs, self.verbose, label))
+
+
+def batches(items: Iterable[T], sizes: Sequence[int], limit: int) -> list[list[T]]:
     """Split items, in order, into runs whose sizes add up to at most `limit`, if they can."""
     runs: list[list[T]] = []
     room = 0
@@ -78,6 +91,22 @@ def batches(items: Sequence[T], sizes: Sequence[int], limit: int) -> list[list[T
     return runs
 
 
-def frame_batches(items: Sequence[Any], limit: int = 16_384) -> list[list[Any]]:
+def frame_batches(items: Matrices, limit: int = 16_384) -> list[list[np.ndarray]]:
     """Runs of utterances that are each a worthwhile task."""
     return batches(items, list(map(len, items)), limit)
+
+
+class Lock:
+    """A lock that an estimator can hold: a pickle or a deep copy gets a new one."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *error: object) -> None:
+        self._lock.release()
+
+    def __reduce__(self) -> tuple:
+        return Lock, ()

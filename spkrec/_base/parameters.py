@@ -4,24 +4,25 @@ from collections.abc import Sequence
 from importlib import import_module
 from numbers import Integral, Real
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from spkrec._base.types import Seed
 
-def check_option(name: str, value: Any, options: Sequence) -> None:
+
+def check_option(name: str, value: object, options: Sequence) -> None:
     if not any(value == option for option in options):
         raise ValueError(f"{name} must be one of {list(options)}, got {value!r}.")
 
 
-def check_count(name: str, value: Any, least: int = 1) -> None:
+def check_count(name: str, value: object, least: int = 1) -> None:
     if not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be an integer of at least {least}, got {value!r}.")
 
 
 def check_between(
-    name: str, value: Any, low: float = 0, high: float = np.inf, *, inclusive: bool = False
+    name: str, value: object, low: float = 0, high: float = np.inf, *, inclusive: bool = False
 ) -> None:
     if not isinstance(value, Real) or not (
         low < float(value) < high or (inclusive and value in (low, high))
@@ -41,6 +42,6 @@ def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
         ) from error
 
 
-def draw_seed(random_state: Any) -> int:
+def draw_seed(random_state: Seed) -> int:
     """One integer that seeds every part of a fit, so that no part depends on another's draws."""
     return int(check_random_state(random_state).randint(2**31 - 1))

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TypeGuard
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from spkrec._base.items import Frames, source_of
+from spkrec._base.items import Degraded, Frames, object_array, source_of
+from spkrec._base.types import Utterances
 
 
 def is_pair(item: Any) -> bool:
@@ -23,22 +24,22 @@ def is_pair(item: Any) -> bool:
     return boxed and len(item) == 2 and isinstance(item[1], Real) and np.ndim(item[0]) > 0
 
 
-def is_recording(item: Any) -> bool:
+def is_recording(item: object) -> bool:
     """Whether this can only be a recording. A bare array could be frames or a vector too."""
-    return isinstance(item, str | os.PathLike) or is_pair(item)
+    return isinstance(item, str | os.PathLike | Degraded) or is_pair(item)
 
 
-def is_stream(item: Any) -> bool:
+def is_stream(item: object) -> TypeGuard[BinaryIO]:
     return hasattr(item, "read")
 
 
-def describe(item: Any, index: int) -> str:
+def describe(item: object, index: int) -> str:
     source = source_of(item)
     return f"X[{index}]" + ("" if source is None else f" ({source})")
 
 
 @contextmanager
-def blame(item: Any, index: int) -> Iterator[None]:
+def blame(item: object, index: int) -> Iterator[None]:
     """Put the item's index and path in front of an error about it."""
     try:
         yield
@@ -68,7 +69,7 @@ def as_items(X: Any) -> list:
                 f"X must be a list, tuple, array or Series, not {type(X).__name__}. "
                 "Pass list(X), or the .data of a corpus."
             )
-        X = np.atleast_1d(X)
+        X = np.atleast_1d(np.asarray(X))
     if getattr(X, "dtype", None) == np.dtype(object) and np.shape(X)[1:] == (1,):
         X = np.ravel(X)  # a table of one column
     if len(X) == 0:
@@ -78,7 +79,12 @@ def as_items(X: Any) -> list:
     return list(X)
 
 
-def check_recordings(X: Any) -> list:
+def count_utterances(X: Utterances) -> int:
+    is_table = getattr(X, "ndim", 1) > 1 and not isinstance(X, Frames) and len(X) > 0
+    return len(X) if is_table else len(as_items(X))
+
+
+def check_recordings(X: Utterances) -> list:
     """The items of X, each of which must be a recording."""
     items = as_items(X)
     if isinstance(X, np.ndarray) and X.dtype.kind in "fiu" and X.ndim == 2 and X.shape[1] <= 2:
@@ -94,7 +100,7 @@ def check_recordings(X: Any) -> list:
     return items
 
 
-def holds_vectors(X: Any) -> bool:
+def holds_vectors(X: Utterances) -> bool:
     """Whether X is for scikit-learn's own validation: anything but frames and recordings."""
     if isinstance(X, Frames) or is_recording(X):
         return False
@@ -105,7 +111,7 @@ def holds_vectors(X: Any) -> bool:
     return not (is_recording(first) or np.ndim(first) == 2)
 
 
-def frame_matrices(X: Any, step: str, width: int | None = None) -> list[np.ndarray]:
+def frame_matrices(X: Utterances, step: str, width: int | None = None) -> list[np.ndarray]:
     """One finite float32 matrix per utterance, all of one width."""
     items = as_items(X)
     if getattr(X, "ndim", None) == 2 and not is_recording(items[0]):
@@ -121,7 +127,7 @@ def frame_matrices(X: Any, step: str, width: int | None = None) -> list[np.ndarr
     return items
 
 
-def check_frames(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[np.ndarray]:
+def check_frames(estimator: BaseEstimator, X: Utterances, *, reset: bool) -> list[np.ndarray]:
     """`frame_matrices` of the width that the estimator knows, or learns here."""
     width = None if reset else getattr(estimator, "n_features_in_", None)
     items = frame_matrices(X, type(estimator).__name__, width)
@@ -151,27 +157,27 @@ def _check_matrix(item: Any, width: int | None, step: str) -> np.ndarray:
     return item if isinstance(item, Frames) and item.dtype == values.dtype else values
 
 
-def check_utterances(estimator: BaseEstimator, X: Any) -> list[np.ndarray]:
-    """Training input: frames, or vectors taken as utterances of one frame."""
+def check_utterances(estimator: BaseEstimator, X: Utterances) -> np.ndarray:
+    """Training input: an array of frame matrices, or of vectors as matrices of one frame."""
     estimator.vector_input_ = holds_vectors(X)
     return _utterances(estimator, X, reset=True)
 
 
-def check_like_training(estimator: Any, X: Any) -> list[np.ndarray]:
+def check_like_training(estimator: BaseEstimator, X: Utterances) -> np.ndarray:
     """Later input of a step with one result per utterance, which must not take frames for rows."""
     check_is_fitted(estimator)
     if not estimator.vector_input_:
-        return check_frames(estimator, X, reset=False)
+        return object_array(check_frames(estimator, X, reset=False))
     return _utterances(estimator, X, reset=False)
 
 
-def _utterances(estimator: BaseEstimator, X: Any, *, reset: bool) -> list[np.ndarray]:
+def _utterances(estimator: BaseEstimator, X: Utterances, *, reset: bool) -> np.ndarray:
     if holds_vectors(X):
-        return list(check_vectors(estimator, X, reset=reset)[:, None])
-    return check_frames(estimator, X, reset=reset)
+        return check_vectors(estimator, X, reset=reset)[:, None]
+    return object_array(check_frames(estimator, X, reset=reset))
 
 
-def check_vectors(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
+def check_vectors(estimator: BaseEstimator, X: Utterances, *, reset: bool) -> np.ndarray:
     """One ordinary 2-D array, with a row per utterance."""
     step = type(estimator).__name__
     if not holds_vectors(X):
@@ -180,7 +186,7 @@ def check_vectors(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarra
             f"{step} takes one vector per utterance. Put an extractor and an embedder, such "
             "as MFCCExtractor and SupervectorEmbedder, before it."
         )
-    if getattr(X, "ndim", None) == 1 and X.dtype == object:
+    if getattr(X, "ndim", None) == 1 and np.asarray(X).dtype == object:
         X = list(X)
     if isinstance(X, list | tuple) and len({np.shape(row) for row in X}) > 1:
         raise ValueError(

@@ -1,11 +1,12 @@
 """Training a Gaussian mixture by expectation maximisation."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
 
 from spkrec._base.parallel import parallel_map, progress
+from spkrec._base.types import Matrices
 from spkrec._numerics.gmm import Densities, Mixture, densities, expand, pairs, posteriors
 from spkrec._numerics.pooling import frame_runs, pooled_moments, sample_frames
 
@@ -17,7 +18,7 @@ _KMEANS_ROUNDS = 2
 
 
 def fit_mixture(
-    items: Sequence[np.ndarray],
+    items: Matrices,
     n_components: int,
     *,
     full: bool = False,
@@ -73,7 +74,7 @@ Expectation = tuple[np.ndarray, float]
 
 
 def _expectation(
-    items: Sequence[np.ndarray], n_frames: int, n_jobs: int | None
+    items: Matrices, n_frames: int, n_jobs: int | None
 ) -> Callable[[Densities], Expectation]:
     """The E step. Few frames are expanded once; many are read again on every pass."""
     tasks = frame_runs(items, _TASK_FRAMES)
@@ -89,7 +90,7 @@ def _expectation(
     return expect
 
 
-def _accumulate(prepared: Densities, items: Sequence[np.ndarray]) -> Expectation:
+def _accumulate(prepared: Densities, items: Matrices) -> Expectation:
     return _total(_block_statistics(prepared, block) for block in prepared.expanded(items))
 
 

@@ -6,12 +6,13 @@ statistics are `posteriors @ z`, and both hold for full covariances once "square
 product of two features. Statistics add up across blocks, threads and machines.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from spkrec._base.types import Matrices
 from spkrec._numerics.pooling import frame_blocks, utterance_averages
 
 _CACHED_VALUES = 2**17
@@ -53,7 +54,7 @@ class Densities(NamedTuple):
     centre: np.ndarray
     full: bool
 
-    def expanded(self, items: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+    def expanded(self, items: Matrices) -> Iterator[np.ndarray]:
         """The frames, expanded, in blocks whose densities stay in the cache."""
         width = max(self.coefficients.shape[-2:])
         for block in frame_blocks(items, max(_CACHED_VALUES // width, 256)):
@@ -128,7 +129,7 @@ def posteriors(coefficients: np.ndarray, expanded: np.ndarray) -> tuple[np.ndarr
 
 
 def centred_statistics(
-    items: Sequence[np.ndarray], mixture: Mixture, prepared: Densities
+    items: Matrices, mixture: Mixture, prepared: Densities
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each diagonal component's frame count, and the frames' summed offset in its deviations."""
     width = 1 + mixture.means.shape[1]
@@ -140,14 +141,14 @@ def centred_statistics(
 
 
 def map_offsets(
-    items: Sequence[np.ndarray], mixture: Mixture, prepared: Densities, relevance: float
+    items: Matrices, mixture: Mixture, prepared: Densities, relevance: float
 ) -> np.ndarray:
     """How far MAP adaptation moves each mean, in standard deviations."""
     counts, offsets = centred_statistics(items, mixture, prepared)
     return offsets / (counts[:, None] + relevance)
 
 
-def mean_log_likelihoods(items: Sequence[np.ndarray], prepared: Densities) -> np.ndarray:
+def mean_log_likelihoods(items: Matrices, prepared: Densities) -> np.ndarray:
     """Each utterance's mean log-likelihood under each of several mixtures."""
     n_mixtures, n_components, n_terms = prepared.coefficients.shape
     step = max(_CACHED_VALUES // 256 // n_components, 1)
@@ -167,7 +168,7 @@ def mean_log_likelihoods(items: Sequence[np.ndarray], prepared: Densities) -> np
 
 def top_component_scorer(
     mixture: Mixture, offsets: np.ndarray, n_top: int
-) -> Callable[[Sequence[np.ndarray]], np.ndarray]:
+) -> Callable[[Matrices], np.ndarray]:
     """From utterances to mean log-likelihood ratios of adapted models to their background model.
 
     `offsets` is (n_speakers, n_components, n_features), from `map_offsets`. Only each frame's

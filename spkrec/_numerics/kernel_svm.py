@@ -9,6 +9,7 @@ from scipy.linalg import cholesky
 from scipy.linalg.lapack import dtrtri
 from sklearn import config_context
 
+from spkrec._base.types import Matrices
 from spkrec._numerics.kernels import Kernel, KernelMap
 from spkrec._numerics.linear_svm import Problem, balanced_costs, solve
 from spkrec._numerics.pooling import frame_blocks
@@ -20,7 +21,7 @@ _BLOCK_FRAMES = 256
 
 
 class Speaker(NamedTuple):
-    items: Sequence[np.ndarray]
+    items: Matrices
     own_rows: slice  # this speaker's frames in the pool, which are no impostors
 
 
@@ -29,7 +30,7 @@ class _Recomputed:
     """Blocks of kernel rows that are computed anew on every pass."""
 
     rows: Callable[[np.ndarray], np.ndarray]
-    items: Sequence[np.ndarray]
+    items: Matrices
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return map(self.rows, frame_blocks(self.items, _BLOCK_FRAMES))
@@ -63,7 +64,7 @@ class NystroemSolver:
         self.map(frames, out=rows[:, :-1])
         return rows
 
-    def _positives(self, items: Sequence[np.ndarray], n_frames: int) -> Iterable[np.ndarray]:
+    def _positives(self, items: Matrices, n_frames: int) -> Iterable[np.ndarray]:
         blocks = _Recomputed(self._rows, items)
         return blocks if n_frames * self.map.n_points > KEPT_VALUES else list(blocks)
 

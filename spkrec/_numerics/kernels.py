@@ -1,11 +1,11 @@
 """Kernels between frames and a fixed set of points."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from spkrec._numerics.pooling import utterance_means
+from spkrec._base.types import Matrices
+from spkrec._numerics.pooling import are_vectors, utterance_means
 
 _TILE_ROWS, _TILE_COLUMNS = 256, 512
 
@@ -66,12 +66,10 @@ class KernelMap:
             out[start : start + step] = self._apply(left[start : start + step], self._right)
         return out
 
-    def means(self, items: Sequence[np.ndarray]) -> np.ndarray:
+    def means(self, items: Matrices) -> np.ndarray:
         """Each utterance's mean kernel row. A mean over frames of SVM scores is linear in it."""
-        if self.kernel.name == "linear":
+        if self.kernel.name == "linear" or are_vectors(items):
             return self(utterance_means(items))
-        if all(len(item) == 1 for item in items):
-            return self(np.concatenate(items))
         sums = np.zeros((len(items), self.n_points))
         for total, item in zip(sums, items, strict=True):
             for block in np.array_split(np.asarray(item), 1 + len(item) // (2 * _TILE_ROWS)):

@@ -4,11 +4,11 @@ import os
 import warnings
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 from spkrec._base.composition import bare_sample_rate
-from spkrec._base.items import Audio, audio_like
+from spkrec._base.items import Audio, Degraded, audio_like, is_copy
 from spkrec._base.parallel import parallel_map
+from spkrec._base.types import Model, Recording, Utterances
 from spkrec._base.validation import (
     as_items,
     blame,
@@ -25,7 +25,7 @@ _RECORDINGS_PER_TASK = 8
 
 
 def read_recording(
-    item: Any, sample_rate: int | None, bare_rate: int | None, *, band: float = 0
+    item: Recording, sample_rate: int | None, bare_rate: int | None, *, band: float = 0
 ) -> Audio:
     """A recording that has sound in it; warns if it does not reach up to `band` Hz."""
     audio, native_rate, silent = load(item, sample_rate, bare_rate)
@@ -40,11 +40,12 @@ def read_recording(
     return audio_like(item, *audio)
 
 
-def common_rate(X: Any) -> int:
+def common_rate(X: Utterances) -> int:
     """The rate that the recordings share, once each is capped at 16 kHz."""
     first_with_rate: dict[int, str] = {}
     for index, item in enumerate(check_recordings(X)):
-        with blame(item, index), open_source(item, None) as decoding:
+        source = item.recording if isinstance(item, Degraded) else item
+        with blame(item, index), open_source(source, None) as decoding:
             rate = min(check_sample_rate(decoding.sample_rate), HIGHEST_DEFAULT_RATE)
         first_with_rate.setdefault(rate, describe(item, index))
     if len(first_with_rate) > 1:
@@ -57,8 +58,8 @@ def common_rate(X: Any) -> int:
 
 
 def map_recordings(
-    function: Callable[[Any], Any],
-    X: Any,
+    function: Callable[[Recording], object],
+    X: Utterances,
     n_jobs: int | None = None,
     verbose: int = 0,
     label: str = "",
@@ -66,7 +67,7 @@ def map_recordings(
 ) -> list:
     """Apply `function` to each recording, and `finish` to each small batch of its results."""
 
-    def run(task: list[tuple[int, Any]]) -> list:
+    def run(task: list[tuple[int, Recording]]) -> list:
         results = []
         for index, item in task:
             with blame(item, index):
@@ -79,14 +80,15 @@ def map_recordings(
     return [item for done in parallel_map(run, tasks, n_jobs, verbose, label) for item in done]
 
 
-def reader_for(model: Any) -> Callable[[Any], Audio]:
+def reader_for(model: Model) -> Callable[[Recording], Audio]:
     """Reads recordings at their own rate, and bare arrays at the rate that `model` states."""
     stated_rate = cache(lambda: bare_sample_rate(model))
     return lambda item: read_recording(item, None, None if is_recording(item) else stated_rate())
 
 
-def decoded(model: Any, X: Any) -> Any:
+def decoded(model: Model, X: Utterances) -> Utterances:
     """X with its files read, for a caller that goes over it more than once."""
     if holds_vectors(X) or not any(isinstance(item, str | os.PathLike) for item in as_items(X)):
         return X
-    return map_recordings(reader_for(model), X)
+    read = reader_for(model)
+    return map_recordings(lambda item: item if is_copy(item) else read(item), X)

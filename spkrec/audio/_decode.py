@@ -4,13 +4,13 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import soundfile
 
 from spkrec._base.parameters import import_extra
-from spkrec._base.validation import is_stream
+from spkrec._base.types import FilePath
 from spkrec.audio import _amrwb
 from spkrec.audio._limits import MAX_SECONDS
 
@@ -34,13 +34,15 @@ class _SequentialSound(soundfile.SoundFile):
 
 
 @contextmanager
-def open_recording(source: Any, start: float = 0, end: float | None = None) -> Iterator[Decoding]:
+def open_recording(
+    source: FilePath | BinaryIO, start: float = 0, end: float | None = None
+) -> Iterator[Decoding]:
     """Open a path or a binary stream, to read from `start` to `end` seconds."""
     with ExitStack() as stack:
-        if is_stream(source):
-            file: BinaryIO = io.BytesIO(source.read())
+        if isinstance(source, str | os.PathLike):
+            file: BinaryIO = stack.enter_context(open(source, "rb", buffering=0))  # noqa: PTH123
         else:
-            file = stack.enter_context(open(source, "rb", buffering=0))  # noqa: PTH123
+            file = io.BytesIO(source.read())
         try:
             decoding = _open_sound(file, stack, start, end)
         except soundfile.LibsndfileError:

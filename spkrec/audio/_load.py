@@ -3,13 +3,15 @@
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import soxr
+from sklearn.base import TransformerMixin, clone
 
-from spkrec._base.items import Audio, AudioFile
+from spkrec._base.items import Audio, AudioFile, Degraded
 from spkrec._base.parameters import check_count
+from spkrec._base.types import Recording
 from spkrec._base.validation import is_pair, is_stream
 from spkrec.audio._decode import BLOCK_SAMPLES, Decoding, open_recording
 from spkrec.audio._limits import MAX_CHANNELS, check_channels, check_duration, check_sample_rate
@@ -24,7 +26,9 @@ class Loaded(NamedTuple):
     silent: bool
 
 
-def load_audio(source: Any, *, sample_rate: int | None = None, channel: int | None = None) -> Audio:
+def load_audio(
+    source: Recording | BinaryIO, *, sample_rate: int | None = None, channel: int | None = None
+) -> Audio:
     """Read a recording as mono float32 samples.
 
     The format is told from the content. soundfile reads WAV, FLAC, MP3, Ogg, AIFF and SPHERE;
@@ -62,7 +66,10 @@ def load_audio(source: Any, *, sample_rate: int | None = None, channel: int | No
 
 
 def load(
-    source: Any, sample_rate: int | None, bare_rate: int | None, channel: int | None = None
+    source: Recording | BinaryIO,
+    sample_rate: int | None,
+    bare_rate: int | None,
+    channel: int | None = None,
 ) -> Loaded:
     """Decode, mix down and resample block by block, so that only the result is ever whole."""
     with open_source(source, bare_rate) as decoding:
@@ -81,7 +88,15 @@ def load(
         return Loaded(Audio(_joined(blocks), rate), native_rate, len(extremes) == 1)
 
 
+def degrade(recordings: list[Audio], channel: TransformerMixin) -> list[Audio]:
+    """The recordings through a channel, each back at its own rate."""
+    outputs = zip(recordings, clone(channel).fit_transform(recordings), strict=True)
+    return [load_audio(new, sample_rate=old.sample_rate) for old, new in outputs]
+
+
 def open_source(source: Any, bare_rate: int | None) -> AbstractContextManager[Decoding]:
+    if isinstance(source, Degraded):
+        source = degrade([source.recording], source.channel)[0]
     if isinstance(source, AudioFile):
         return open_recording(source.path, source.start, source.end)
     if isinstance(source, str | os.PathLike) or is_stream(source):

@@ -1,11 +1,10 @@
 """Speech through the AMR-WB codec and a lossy network."""
 
-from typing import Any
-
 import numpy as np
 
 from spkrec._base.items import Audio
 from spkrec._base.parameters import check_between, check_option
+from spkrec._base.types import Seed
 from spkrec.audio import _amrwb
 from spkrec.channel._channel import Channel, Effect, through_pcm
 
@@ -71,7 +70,7 @@ class AMRWBCodec(Channel):
         *,
         burst_length: float | None = None,
         sample_rate: int | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:

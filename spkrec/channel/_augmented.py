@@ -1,19 +1,22 @@
 """Training on degraded copies of the recordings."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.base import clone
+from numpy.typing import ArrayLike
+from sklearn.base import TransformerMixin, clone
 from sklearn.model_selection import check_cv
 from sklearn.utils import Tags
 
-from spkrec._base.composition import Wrapper, is_search
-from spkrec._base.items import audio_like
+from spkrec._base.composition import TrainingSet, Wrapper, is_search
+from spkrec._base.items import Degraded, audio_like
 from spkrec._base.labels import check_labels, has_label
-from spkrec._base.splitting import check_origin, fit_with_origin, splits_with_copies
+from spkrec._base.splitting import check_origin, first_copies, fit_with_origin, splits_with_copies
+from spkrec._base.types import Background, Model, Utterances
+from spkrec._base.validation import as_items
 from spkrec.audio._batch import map_recordings, reader_for
-from spkrec.audio._load import load_audio
+from spkrec.audio._load import degrade
 
 
 class Augmented(Wrapper):
@@ -51,43 +54,63 @@ class Augmented(Wrapper):
     1.0
     """
 
-    def __init__(self, estimator: Any, channels: Sequence, *, labels: Any = None) -> None:
+    def __init__(
+        self, estimator: Model, channels: Sequence[TransformerMixin], *, labels: Background = None
+    ) -> None:
         self.estimator = estimator
         self.channels = channels
         self.labels = labels
 
-    def fit(self, X: Any, y: Any, groups: Any = None, origin: Any = None) -> Self:
-        """Fit a copy of the estimator, as in `SVMVerifier.fit`; `groups` goes to a search."""
-        X, labels, origin = self._training_set(X, y, origin)
+    def fit(
+        self,
+        X: Utterances,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        origin: ArrayLike | None = None,
+    ) -> Self:
+        """Fit a copy of the estimator on X and the degraded copies.
+
+        Parameters
+        ----------
+        X : sequence of n_utterances recordings
+        y : array of shape (n_utterances,)
+        groups : array of shape (n_utterances,), default=None
+            For the splitter, if the estimator is a search.
+        origin : array of shape (n_utterances,), default=None
+            Equal values mark items that are copies of one recording already.
+        """
+        given = check_labels(y, len(as_items(X)))
+        if self.labels is not None and not has_label(self.labels, given).any():
+            raise ValueError("No label of labels= occurs in y, so nothing is copied. Correct it.")
         estimator = clone(self.estimator)
         if is_search(estimator):
-            originals = np.unique(origin)
-            cv = check_cv(estimator.cv, labels, classifier=True)
+            first = first_copies(origin, given)[self._sources(given)]
+            originals = np.unique(first)
+            cv = check_cv(estimator.cv, given, classifier=True)
             sessions = None if groups is None else np.asarray(groups)[originals]
-            estimator.cv = splits_with_copies(
-                cv.split(originals, labels[originals], sessions), origin
-            )
-        fit_with_origin(estimator, X, labels, origin)
-        if self.labels is not None and not has_label(self.labels, labels).any():
-            raise ValueError("No label of labels= occurs in y, so nothing was copied. Correct it.")
-        self.estimator_ = estimator
+            splits = cv.split(originals, given[originals], sessions)
+            estimator.cv = splits_with_copies(splits, first)
+        self.estimator_ = fit_with_origin(estimator, *self.training_set(X, given, origin))
         return self
 
-    def _training_set(self, X: Any, y: Any, origin: Any) -> tuple[Any, Any, Any]:
+    def _sources(self, labels: np.ndarray) -> np.ndarray:
+        """The row of X behind each item of the training set."""
         if not isinstance(self.channels, list | tuple):
             raise ValueError("channels must be a list, such as [AddNoise(), Reverberate()].")
-        originals = map_recordings(reader_for(self), X)
-        labels = check_labels(y, len(originals))
         rows = np.arange(len(labels))
         copied = rows if self.labels is None else rows[has_label(self.labels, labels)]
-        recordings, sources = list(originals), [originals[row] for row in copied]
+        return np.concatenate([rows, *[copied] * len(self.channels)])
+
+    def training_set(self, X: Utterances, y: np.ndarray, origin: ArrayLike | None) -> TrainingSet:
+        """The recordings and their copies, with the label and the origin of each."""
+        rows, originals = self._sources(y), map_recordings(reader_for(self), X)
+        recordings = list(originals)
+        sources = [originals[row] for row in np.unique(rows[len(y) :])]
         for channel in self.channels if sources else ():
-            recordings += [
-                audio_like(old, *load_audio(new, sample_rate=old.sample_rate))
-                for old, new in zip(sources, clone(channel).fit_transform(sources), strict=True)
-            ]
-            rows = np.append(rows, copied)
-        return recordings, labels[rows], check_origin(origin, len(labels))[rows]
+            for source, audio in zip(sources, degrade(sources, channel), strict=True):
+                recordings.append(audio_like(source, *audio))
+                recordings[-1].recipe = Degraded(source, channel)
+        return recordings, y[rows], check_origin(origin, originals)[rows]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

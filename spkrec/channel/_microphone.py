@@ -1,12 +1,11 @@
 """Random microphones."""
 
-from typing import Any
-
 import numpy as np
 from scipy import fft
 
 from spkrec._base.items import Audio
 from spkrec._base.parameters import check_between
+from spkrec._base.types import Seed
 from spkrec.channel._channel import Channel, Effect, check_range
 from spkrec.channel._filtering import shape_spectrum
 
@@ -48,7 +47,7 @@ class RandomEqualizer(Channel):
         bandwidth: float | tuple[float, float] = 1.0,
         low_cut: float | tuple[float, float] = 0,
         sample_rate: int | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:

@@ -1,12 +1,13 @@
 """Additive noise."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import fft
 
 from spkrec._base.items import Audio
 from spkrec._base.parameters import check_option
+from spkrec._base.types import Recording, Seed
 from spkrec._base.validation import as_items, is_recording
 from spkrec.channel._channel import Channel, Effect, check_range, read_setting
 
@@ -54,10 +55,10 @@ class AddNoise(Channel):
     def __init__(
         self,
         snr: float | tuple[float, float] = 10,
-        noise: Any = "white",
+        noise: Recording | Sequence[Recording] = "white",
         *,
         sample_rate: int | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -70,16 +71,16 @@ class AddNoise(Channel):
 
     def _effect(self) -> Effect:
         snr_range = check_range("snr", self.snr)
+        recordings: list = []
         if isinstance(self.noise, str):
             check_option("noise, unless it is a list of recordings,", self.noise, list(_COLOURS))
-            recordings = []
         else:
             recordings = [self.noise] if is_recording(self.noise) else as_items(self.noise)
         read: dict[tuple[int, int], np.ndarray] = {}
 
         def draw_noise(length: int, rate: int, rng: np.random.Generator) -> np.ndarray:
             if not recordings:
-                return _coloured_noise(length, rate, _COLOURS[self.noise], rng)
+                return _coloured_noise(length, rate, _COLOURS[str(self.noise)], rng)
             index = int(rng.integers(len(recordings)))
             if (index, rate) not in read:
                 read[index, rate] = read_setting("noise", recordings[index], rate, self.sample_rate)

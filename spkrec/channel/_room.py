@@ -1,10 +1,9 @@
 """Reverberation."""
 
-from typing import Any
-
 import numpy as np
 
 from spkrec._base.items import Audio
+from spkrec._base.types import Recording, Seed
 from spkrec.channel._channel import Channel, Effect, check_range, read_setting
 from spkrec.channel._filtering import convolve
 
@@ -45,11 +44,11 @@ class Reverberate(Channel):
     def __init__(
         self,
         rt60: float | tuple[float, float] = 0.4,
-        impulse_response: Any = None,
+        impulse_response: Recording | None = None,
         *,
         direct_ratio: float | tuple[float, float] = 5,
         sample_rate: int | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:

@@ -1,28 +1,31 @@
 """Finding a corpus's bad recordings before a long run does."""
 
-from typing import Any
-
 from sklearn.utils import Bunch
 
+from spkrec._base.types import Recording, Utterances
 from spkrec._base.validation import as_items
 from spkrec.audio._batch import map_recordings, read_recording
+from spkrec.features._speech import MIN_SPEECH, listen
 
 
 def find_unusable(
-    X: Any,
+    X: Utterances,
     *,
     min_duration: float = 0.1,
+    min_speech: float = MIN_SPEECH,
     sample_rate: int | None = None,
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> list[Bunch]:
-    """Read every recording, and list those that are missing, damaged, silent or too short.
+    """Read every recording, and list those that are missing, damaged, too short or not speech.
 
     Parameters
     ----------
     X : sequence of recordings
     min_duration : float, default=0.1
         In seconds.
+    min_speech : float, default=0.75
+        In seconds, as `verify` and `identify` need. Noise, tones and music hold none.
     sample_rate : int, default=None
         The rate of bare arrays.
     n_jobs : int, default=None
@@ -41,13 +44,17 @@ def find_unusable(
     ['the recording is silent: all its samples are equal. Remove it.']
     """
 
-    def fault(item: Any) -> str | None:
+    def fault(item: Recording) -> str | None:
         try:
-            duration = read_recording(item, None, sample_rate).duration
+            sound = listen(read_recording(item, None, sample_rate))
         except (ValueError, OSError, ImportError) as error:
             return str(error)
-        if duration < min_duration:
-            return f"it lasts {duration:g} s, less than {min_duration:g} s. Remove it."
+        if sound.duration < min_duration:
+            return f"it lasts {sound.duration:g} s, less than {min_duration:g} s. Remove it."
+        if sound.speech == 0 or sound.speech < min_speech:
+            return (
+                f"it holds {sound.speech:.2f} s of speech, less than {min_speech:g} s. Remove it."
+            )
         return None
 
     reasons = map_recordings(fault, X, n_jobs, verbose, "Checking")

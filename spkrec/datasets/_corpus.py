@@ -1,20 +1,25 @@
 """What the loaders share: the Bunch that they return, and reading text."""
 
-import os
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sklearn.utils import Bunch
 
 from spkrec._base.items import object_array
+from spkrec._base.types import FilePath
+
+DataAndTarget = tuple[np.ndarray, np.ndarray]
 
 
 def corpus(
-    data: list, target: Sequence[str], session: Sequence[str], return_X_y: bool, **columns: Any
-) -> Any:
+    data: list,
+    target: Sequence[str],
+    session: Sequence[str],
+    return_X_y: bool,
+    **columns: Sequence[str],
+) -> Bunch | DataAndTarget:
     # macOS decomposes accented letters in file names, and keyboards do not.
     speakers = np.array([unicodedata.normalize("NFC", name) for name in target])
     if return_X_y:
@@ -25,7 +30,7 @@ def corpus(
     )
 
 
-def read_text(path: str | os.PathLike, encoding: str = "utf-8-sig") -> str:
+def read_text(path: FilePath, encoding: str = "utf-8-sig") -> str:
     if Path(path).is_dir():
         raise IsADirectoryError(
             f"{path} is a folder. Name the file in it that lists the recordings, or use "
@@ -40,7 +45,7 @@ def read_text(path: str | os.PathLike, encoding: str = "utf-8-sig") -> str:
     return text
 
 
-def read_fields(path: str | os.PathLike, most_splits: int = -1) -> Iterator[tuple[str, list[str]]]:
+def read_fields(path: FilePath, most_splits: int = -1) -> Iterator[tuple[str, list[str]]]:
     """Each line's place, for errors, and its fields. Blank and comment lines are skipped."""
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         if (line := line.strip()) and not line.startswith("#"):

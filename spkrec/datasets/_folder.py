@@ -4,10 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Literal, overload
+
+from sklearn.utils import Bunch
 
 from spkrec._base.items import AudioFile
-from spkrec.datasets._corpus import corpus
+from spkrec._base.types import FilePath
+from spkrec.datasets._corpus import DataAndTarget, corpus
 
 # Recordings are read by content and may have any extension, so it is the rest that is listed.
 _NOT_AUDIO = re.compile(
@@ -35,7 +38,11 @@ def recordings_under(folder: Path) -> Iterator[Path]:
             yield Path(entry)
 
 
-def load_folder(path: str | os.PathLike, *, return_X_y: bool = False) -> Any:
+@overload
+def load_folder(path: FilePath, *, return_X_y: Literal[False] = ...) -> Bunch: ...
+@overload
+def load_folder(path: FilePath, *, return_X_y: Literal[True]) -> DataAndTarget: ...
+def load_folder(path: FilePath, *, return_X_y: bool = False) -> Bunch | DataAndTarget:
     """List the recordings under ``path/<speaker>/.../<recording>``, in sorted order.
 
     This fits a plain folder per speaker, a LibriSpeech subset and VoxCeleb's ``wav`` folder.

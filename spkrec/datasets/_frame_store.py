@@ -1,13 +1,13 @@
 """Features on disk, for corpora larger than memory."""
 
-import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from spkrec._base.items import log_energy_of, make_frames, object_array
 from spkrec._base.parallel import progress
+from spkrec._base.types import FilePath, Utterances
 from spkrec._base.validation import check_recordings
 from spkrec.features._extractor import Extractor
 
@@ -15,7 +15,7 @@ _RECORDINGS_PER_PASS = 128
 
 
 def store_frames(
-    front_end: Any, X: Any, path: str | os.PathLike, *, verbose: int = 0
+    front_end: BaseEstimator, X: Utterances, path: FilePath, *, verbose: int = 0
 ) -> np.ndarray:
     """Extract features into a new folder, a few recordings at a time, and map them into memory.
 
@@ -72,7 +72,7 @@ def store_frames(
     return load_frames(path)
 
 
-def _extract(front_end: Any, items: list, start: int) -> list:
+def _extract(front_end: BaseEstimator, items: list, start: int) -> list:
     try:
         extracted = front_end.transform(items[start : start + _RECORDINGS_PER_PASS])
     except ValueError as error:
@@ -82,7 +82,7 @@ def _extract(front_end: Any, items: list, start: int) -> list:
     return extracted
 
 
-def load_frames(path: str | os.PathLike) -> np.ndarray:
+def load_frames(path: FilePath) -> np.ndarray:
     """Open the features that `store_frames` wrote, without reading them.
 
     Parameters

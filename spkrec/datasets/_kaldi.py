@@ -1,12 +1,14 @@
 """Kaldi data directories."""
 
 import math
-import os
 from pathlib import Path
-from typing import Any
+from typing import Literal, overload
+
+from sklearn.utils import Bunch
 
 from spkrec._base.items import AudioFile
-from spkrec.datasets._corpus import corpus, read_fields
+from spkrec._base.types import FilePath
+from spkrec.datasets._corpus import DataAndTarget, corpus, read_fields
 
 Table = dict[str, tuple[str, list[str]]]
 
@@ -42,9 +44,17 @@ def _times(place: str, start: str, end: str) -> tuple[float, float | None]:
     return first, None if last == -1 else last
 
 
+@overload
 def load_kaldi(
-    path: str | os.PathLike, *, root: str | os.PathLike = ".", return_X_y: bool = False
-) -> Any:
+    path: FilePath, *, root: FilePath = ..., return_X_y: Literal[False] = ...
+) -> Bunch: ...
+@overload
+def load_kaldi(
+    path: FilePath, *, root: FilePath = ..., return_X_y: Literal[True]
+) -> DataAndTarget: ...
+def load_kaldi(
+    path: FilePath, *, root: FilePath = ".", return_X_y: bool = False
+) -> Bunch | DataAndTarget:
     """List the utterances of a Kaldi data directory: wav.scp, utt2spk and, if there, segments.
 
     A segment is later decoded by itself. A command in wav.scp is an error, and is never run.

@@ -2,14 +2,16 @@
 
 import csv
 import io
-import os
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Literal, overload
+
+from sklearn.utils import Bunch
 
 from spkrec._base.items import AudioFile
-from spkrec.datasets._corpus import corpus, read_text
+from spkrec._base.types import FilePath
+from spkrec.datasets._corpus import DataAndTarget, corpus, read_text
 
 _REQUIRED = {"path", "speaker"}
 _LINES_BEFORE_HEADER = 50
@@ -59,13 +61,29 @@ def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
         ) from error
 
 
+@overload
 def load_manifest(
-    path: str | os.PathLike,
+    path: FilePath,
+    *,
+    split: str | None = ...,
+    encoding: str = ...,
+    return_X_y: Literal[False] = ...,
+) -> Bunch: ...
+@overload
+def load_manifest(
+    path: FilePath,
+    *,
+    split: str | None = ...,
+    encoding: str = ...,
+    return_X_y: Literal[True],
+) -> DataAndTarget: ...
+def load_manifest(
+    path: FilePath,
     *,
     split: str | None = None,
     encoding: str = "utf-8-sig",
     return_X_y: bool = False,
-) -> Any:
+) -> Bunch | DataAndTarget:
     """List the recordings in a CSV or TSV file with the columns ``path`` and ``speaker``.
 
     Paths are relative to the manifest. Every value stays text, so speaker 007 stays "007". Commas,

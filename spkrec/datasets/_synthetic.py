@@ -1,13 +1,16 @@
 """Synthetic source-filter voices."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Literal, NamedTuple, overload
 
 import numpy as np
 from scipy import fft
+from sklearn.utils import Bunch
 
 from spkrec._base.items import Audio
 from spkrec._base.parameters import check_between, check_count, draw_seed
-from spkrec.datasets._corpus import corpus
+from spkrec._base.types import Seed
+from spkrec.datasets._corpus import DataAndTarget, corpus
 
 # Typical formant frequencies of six vowels, and the formants' bandwidths, in Hz.
 _VOWELS = np.array(
@@ -50,7 +53,9 @@ def _resonances(frequencies: np.ndarray, centres: np.ndarray, widths: np.ndarray
     return np.prod(centres**2 / (centres**2 - f**2 + 1j * f * widths), axis=1)
 
 
-def _filtered(source: np.ndarray, rate: int, response: Any) -> np.ndarray:
+def _filtered(
+    source: np.ndarray, rate: int, response: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
     """The source through a filter that is given as a function of frequency, at unit power."""
     size = fft.next_fast_len(len(source), real=True)
     sound = fft.irfft(fft.rfft(source, size) * response(fft.rfftfreq(size, 1 / rate)), size)
@@ -96,6 +101,28 @@ def _record(samples: np.ndarray, rate: int, session_seed: list, rng: np.random.G
     return Audio((session.uniform(0.02, 0.06) * (coloured + noise)).astype(np.float32), rate)
 
 
+@overload
+def make_speakers(
+    n_speakers: int = ...,
+    n_utterances: int = ...,
+    *,
+    duration: float = ...,
+    n_sessions: int = ...,
+    sample_rate: int = ...,
+    random_state: Seed = ...,
+    return_X_y: Literal[False] = ...,
+) -> Bunch: ...
+@overload
+def make_speakers(
+    n_speakers: int = ...,
+    n_utterances: int = ...,
+    *,
+    duration: float = ...,
+    n_sessions: int = ...,
+    sample_rate: int = ...,
+    random_state: Seed = ...,
+    return_X_y: Literal[True],
+) -> DataAndTarget: ...
 def make_speakers(
     n_speakers: int = 10,
     n_utterances: int = 8,
@@ -103,9 +130,9 @@ def make_speakers(
     duration: float = 3.0,
     n_sessions: int = 2,
     sample_rate: int = 16_000,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     return_X_y: bool = False,
-) -> Any:
+) -> Bunch | DataAndTarget:
     """Make synthetic voices, for examples and tests. They say nothing of accuracy on real ones.
 
     A voice has its own pitch, vocal tract and vowel habits, and utters random syllables with

@@ -1,18 +1,24 @@
 """The TIMIT corpus."""
 
-import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Literal, overload
+
+from sklearn.utils import Bunch
 
 from spkrec._base.items import AudioFile
-from spkrec.datasets._corpus import corpus
+from spkrec._base.types import FilePath
+from spkrec.datasets._corpus import DataAndTarget, corpus
 from spkrec.datasets._folder import recordings_under
 
 _TIMIT_SENTENCE = re.compile(r"s[aix]\d+\.wav", re.IGNORECASE)
 
 
-def load_timit(path: str | os.PathLike, *, return_X_y: bool = False) -> Any:
+@overload
+def load_timit(path: FilePath, *, return_X_y: Literal[False] = ...) -> Bunch: ...
+@overload
+def load_timit(path: FilePath, *, return_X_y: Literal[True]) -> DataAndTarget: ...
+def load_timit(path: FilePath, *, return_X_y: bool = False) -> Bunch | DataAndTarget:
     """List TIMIT's sentences, with the split of Fedila and Amrouche.
 
     Parameters

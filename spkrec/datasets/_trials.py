@@ -1,13 +1,14 @@
 """Trial lists and score files."""
 
 import math
-import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
+from spkrec._base.types import FilePath
 from spkrec.datasets._corpus import read_fields
 
 _DIGITS = {"1": True, "0": False}
@@ -26,7 +27,7 @@ def _label_column(place: str, fields: list[str]) -> tuple[int, dict[str, bool]]:
     return 2 if fields[-1] in _DIGITS else 0, _DIGITS
 
 
-def read_trials(path: str | os.PathLike) -> Bunch:
+def read_trials(path: FilePath) -> Bunch:
     """Read a trial list in the layout of VoxCeleb, Kaldi or VOiCES, or one without labels.
 
     The lines are ``1 a b`` or ``0 a b``; ``a b target`` or ``a b nontarget``; ``a b tgt`` or
@@ -73,11 +74,13 @@ def read_trials(path: str | os.PathLike) -> Bunch:
     )
 
 
-def _pairs(trials: Any) -> list[tuple[str, str]]:
-    return list(zip(map(str, trials["enrol"]), map(str, trials["test"]), strict=True))
+def _pairs(trials: Mapping[str, ArrayLike]) -> list[tuple[str, str]]:
+    return list(
+        zip(*(np.asarray(trials[side], str).tolist() for side in ("enrol", "test")), strict=True)
+    )
 
 
-def write_scores(path: str | os.PathLike, trials: Any, scores: Any) -> None:
+def write_scores(path: FilePath, trials: Mapping[str, ArrayLike], scores: ArrayLike) -> None:
     """Write a line ``<enrol> <test> <score>`` per trial, as Kaldi does, losing no digits.
 
     Parameters
@@ -113,7 +116,7 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def read_scores(path: str | os.PathLike, trials: Any) -> np.ndarray:
+def read_scores(path: FilePath, trials: Mapping[str, ArrayLike]) -> np.ndarray:
     """Read any tool's score file, and put its scores in the order of the trials.
 
     The lines are ``<enrol> <test> <score>`` or ``<score> <enrol> <test>``, in any order. Scores

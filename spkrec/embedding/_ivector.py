@@ -1,26 +1,26 @@
 """i-vectors."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spkrec._base.parameters import check_count, draw_seed
-from spkrec._base.validation import check_like_training
+from spkrec._base.types import Background, Matrices, Seed, Utterances
 from spkrec._numerics.factor_analysis import component_grams, fit_total_variability, ivector_system
 from spkrec._numerics.gmm import Mixture, centre_of, centred_statistics, densities
 from spkrec.embedding._ubm import UBMEmbedder, given_or_trained
 
 
-def _statistics(ubm: Mixture, items: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def _statistics(ubm: Mixture, items: Matrices) -> tuple[np.ndarray, np.ndarray]:
     prepared = densities(ubm, centre_of(ubm), items[0].dtype)
     counts, offsets = zip(*(centred_statistics([x], ubm, prepared) for x in items), strict=True)
     return np.array(counts), np.array(offsets, dtype=items[0].dtype)
 
 
-def _ivectors(
-    ubm: Mixture, loadings: np.ndarray, grams: np.ndarray, items: list[np.ndarray]
-) -> np.ndarray:
+def _ivectors(ubm: Mixture, loadings: np.ndarray, grams: np.ndarray, items: Matrices) -> np.ndarray:
     system = ivector_system(*_statistics(ubm, items), loadings, grams)
     return np.linalg.solve(*system)[..., 0].astype(items[0].dtype)
 
@@ -66,6 +66,9 @@ class IVectorEmbedder(UBMEmbedder):
     (8, 3)
     """
 
+    loadings_: np.ndarray
+    n_iter_: int
+
     def __init__(
         self,
         n_components: int = 100,
@@ -73,8 +76,8 @@ class IVectorEmbedder(UBMEmbedder):
         n_gaussians: int = 64,
         max_iter: int = 10,
         ubm: Mixture | None = None,
-        background: Any = None,
-        random_state: Any = 0,
+        background: Background = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -87,7 +90,7 @@ class IVectorEmbedder(UBMEmbedder):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Utterances, y: ArrayLike | None = None) -> Self:
         """Train the UBM and the loadings on X; y is needed only with `background`."""
         check_count("n_components", self.n_components)
         check_count("max_iter", self.max_iter)
@@ -106,11 +109,8 @@ class IVectorEmbedder(UBMEmbedder):
         self.n_iter_ = self.max_iter
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        """i-vectors of shape (n_utterances, n_components)."""
-        items = check_like_training(self, X)
-        embed = partial(_ivectors, self.ubm_, self.loadings_, component_grams(self.loadings_))
-        return np.concatenate(self._map_utterances(embed, items))
+    def _embedding(self, dtype: np.dtype) -> Callable[[Matrices], np.ndarray]:
+        return partial(_ivectors, self.ubm_, self.loadings_, component_grams(self.loadings_))
 
     @property
     def _n_features_out(self) -> int:

@@ -1,17 +1,22 @@
 """Embeddings from a pretrained network in ONNX format."""
 
-import os
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
+from spkrec._base.items import vectors_like
 from spkrec._base.parallel import parallel_map
 from spkrec._base.parameters import import_extra
 from spkrec._base.transformers import StatelessTransformer
+from spkrec._base.types import FilePath, Utterances
 from spkrec._base.validation import blame, check_frames
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
 
 
 @lru_cache(maxsize=4)
@@ -21,7 +26,7 @@ def _download(repository: str, filename: str, revision: str | None) -> str:
 
 
 @lru_cache(maxsize=4)
-def _session(path: Path, modified: int) -> Any:
+def _session(path: Path, modified: int) -> "InferenceSession":
     """Sessions cannot be pickled, so each process keeps its own, outside the estimator."""
     runtime = import_extra("onnxruntime", "onnx", "ONNXEmbedder")
     options = runtime.SessionOptions()
@@ -90,9 +95,11 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
     ... )
     """
 
+    n_components_: int
+
     def __init__(
         self,
-        model: str | os.PathLike,
+        model: FilePath,
         *,
         filename: str | None = None,
         revision: str | None = None,
@@ -107,7 +114,7 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _open(self) -> Any:
+    def _open(self) -> "InferenceSession":
         if self.filename is None:
             path = Path(self.model)
         else:
@@ -118,17 +125,17 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
             )
         return _session(path.absolute(), path.stat().st_mtime_ns)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Utterances, y: ArrayLike | None = None) -> Self:
         """Check that the network runs on X, a sequence of frame matrices. Nothing is learned."""
         self.n_components_ = len(_embed(self, (0, check_frames(self, X, reset=True)[0])))
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Utterances) -> np.ndarray:
         """Embeddings of shape (n_utterances, n_components)."""
         tasks = list(enumerate(check_frames(self, X, reset=False)))
         self._open()
         vectors = parallel_map(partial(_embed, self), tasks, self.n_jobs, self.verbose, "ONNX")
-        return np.array(list(vectors))
+        return vectors_like(X, np.array(list(vectors)))
 
     @property
     def _n_features_out(self) -> int:

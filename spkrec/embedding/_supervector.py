@@ -1,18 +1,20 @@
 """GMM mean supervectors."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spkrec._base.parameters import check_between
-from spkrec._base.validation import check_like_training
+from spkrec._base.types import Background, Matrices, Seed, Utterances
 from spkrec._numerics.gmm import Densities, Mixture, centre_of, densities, map_offsets
 from spkrec.embedding._ubm import UBMEmbedder, given_or_trained
 
 
 def _supervectors(
-    ubm: Mixture, prepared: Densities, relevance: float, items: list[np.ndarray]
+    ubm: Mixture, prepared: Densities, relevance: float, items: Matrices
 ) -> np.ndarray:
     offsets = np.array([map_offsets([x], ubm, prepared, relevance) for x in items], items[0].dtype)
     offsets *= np.sqrt(ubm.weights)[:, None]
@@ -62,8 +64,8 @@ class SupervectorEmbedder(UBMEmbedder):
         *,
         relevance: float = 4,
         ubm: Mixture | None = None,
-        background: Any = None,
-        random_state: Any = 0,
+        background: Background = None,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -75,21 +77,19 @@ class SupervectorEmbedder(UBMEmbedder):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Utterances, y: ArrayLike | None = None) -> Self:
         """Train the UBM on the frames of X; y is needed only with `background`."""
         check_between("relevance", self.relevance)
         self.ubm_ = given_or_trained(self, self._training_items(X, y), self.n_components)
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
-        """Supervectors of shape (n_utterances, n_components * n_features)."""
-        items = check_like_training(self, X)
-        prepared = densities(self.ubm_, centre_of(self.ubm_), items[0].dtype)
-        embed = partial(_supervectors, self.ubm_, prepared, self.relevance)
-        return np.concatenate(self._map_utterances(embed, items))
+    def _embedding(self, dtype: np.dtype) -> Callable[[Matrices], np.ndarray]:
+        prepared = densities(self.ubm_, centre_of(self.ubm_), dtype)
+        return partial(_supervectors, self.ubm_, prepared, self.relevance)
 
-    def _learns_voices(self) -> bool:
-        return self.ubm is None and super()._learns_voices()
+    def may_know(self, speakers: np.ndarray) -> bool:
+        """Whether it may have fitted these speakers' voices."""
+        return self.ubm is None and super().may_know(speakers)
 
     @property
     def _n_features_out(self) -> int:

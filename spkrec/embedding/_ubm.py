@@ -1,27 +1,31 @@
 """The universal background model, and the base of the embedders that are built on it."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from spkrec._base.history import VoiceLearner
-from spkrec._base.labels import background_items
+from spkrec._base.items import vectors_like
+from spkrec._base.labels import background_items, is_outside
+from spkrec._base.ordering import content_order
 from spkrec._base.parallel import frame_batches, parallel_map
 from spkrec._base.parameters import check_between, check_count, draw_seed
-from spkrec._base.validation import check_utterances, frame_matrices
+from spkrec._base.types import Background, Matrices, Seed, Utterances
+from spkrec._base.validation import check_like_training, check_utterances, frame_matrices
 from spkrec._numerics.em import fit_mixture
 from spkrec._numerics.gmm import Mixture
 
+_FRAMES_PER_GAUSSIAN = 4000  # more, and neighbouring frames at that, add time and nothing else
+
 
 def train_ubm(
-    X: Any,
+    X: Utterances,
     n_components: int = 256,
     *,
     max_iter: int = 15,
     tol: float = 1e-5,
-    random_state: Any = 0,
+    random_state: Seed = 0,
     n_jobs: int | None = None,
     verbose: int = 0,
 ) -> Mixture:
@@ -68,7 +72,7 @@ def train_ubm(
             "frames. Add speech, or use fewer Gaussians."
         )
     return fit_mixture(
-        items,
+        [items[i] for i in content_order(items)],
         n_components,
         max_iter=max_iter,
         tol=tol,
@@ -79,12 +83,14 @@ def train_ubm(
     )[0]
 
 
-def given_or_trained(estimator: Any, items: list[np.ndarray], n_components: int) -> Mixture:
+def given_or_trained(estimator: BaseEstimator, items: Matrices, n_components: int) -> Mixture:
     """The estimator's `ubm` parameter, or else a UBM trained on the items."""
     ubm = estimator.ubm
     if ubm is None:
         shared = {name: getattr(estimator, name) for name in ("random_state", "n_jobs", "verbose")}
-        return train_ubm(items, n_components, **shared)
+        check_count("The number of Gaussians", n_components)
+        step = 1 + sum(map(len, items)) // (_FRAMES_PER_GAUSSIAN * n_components)
+        return train_ubm([item[::step] for item in items], n_components, **shared)
     if not isinstance(ubm, Mixture) or ubm.full or ubm.means.ndim != 2:
         raise ValueError("ubm must be a diagonal Mixture, from train_ubm or a fitted model's ubm_.")
     if ubm.means.shape[1] != items[0].shape[1]:
@@ -95,19 +101,32 @@ def given_or_trained(estimator: Any, items: list[np.ndarray], n_components: int)
     return ubm
 
 
-class UBMEmbedder(VoiceLearner, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class UBMEmbedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """An embedder of the statistics that an utterance has under a UBM."""
 
-    background: Any
+    background: Background
     n_jobs: int | None
     verbose: int
+    ubm_: Mixture
+    vector_input_: bool
+    n_features_in_: int
 
-    def _learns_voices(self) -> bool:
-        return self.background is None
+    def may_know(self, speakers: np.ndarray) -> bool:
+        """Whether it may have fitted these speakers' voices."""
+        return not is_outside(self.background, speakers)
 
-    def _training_items(self, X: Any, y: Any) -> list[np.ndarray]:
+    def _embedding(self, dtype: np.dtype) -> Callable[[Matrices], np.ndarray]:
+        raise NotImplementedError
+
+    def transform(self, X: Utterances) -> np.ndarray:
+        """A vector for each matrix of frames, as the rows of one array."""
+        items = check_like_training(self, X)
+        parts = self._map_utterances(self._embedding(items[0].dtype), items)
+        return vectors_like(items, np.concatenate(parts))
+
+    def _training_items(self, X: Utterances, y: ArrayLike | None) -> np.ndarray:
         return background_items(check_utterances(self, X), y, self.background)
 
-    def _map_utterances(self, function: Callable, items: list[np.ndarray]) -> list:
+    def _map_utterances(self, function: Callable, items: Matrices) -> list:
         tasks = frame_batches(items)
         return list(parallel_map(function, tasks, self.n_jobs, self.verbose, type(self).__name__))

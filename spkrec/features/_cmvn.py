@@ -1,13 +1,15 @@
 """Cepstral mean and variance normalisation."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spkrec._base.items import frames_like
 from spkrec._base.parameters import check_between
 from spkrec._base.transformers import RaggedTransformer
+from spkrec._base.types import Utterances
 from spkrec._base.validation import check_frames
 
 _BLOCK_FRAMES = 1024
@@ -104,12 +106,12 @@ class CMVN(RaggedTransformer):
         self.columns = columns
         self.frame_step = frame_step
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Utterances, y: ArrayLike | None = None) -> Self:
         """Check X, a sequence of frame matrices. There is nothing to learn."""
         check_frames(self, X, reset=True)
         return self
 
-    def _transform(self, X: Any) -> list[np.ndarray]:
+    def _transform(self, X: Utterances) -> list[np.ndarray]:
         check_between("frame_step", self.frame_step)
         items = check_frames(self, X, reset=False)
         return [frames_like(item, self._normalise(item)) for item in items]

@@ -1,34 +1,141 @@
-"""Telling speech from noise, tones and snippets, before a voice is accepted as anyone's."""
+"""Telling speech from noise, tones, music and snippets, before it is taken for anyone's voice."""
+
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.fft import next_fast_len, rfft
 
-from spkrec._base.items import Audio
-from spkrec.features._framing import Bands, Framing, band_energies
+from spkrec._base.items import Audio, Sound
+from spkrec._base.labels import group_by_label
+from spkrec._base.validation import describe
+from spkrec.features._framing import Framing, windowed_blocks
 from spkrec.features._vad import DECIBEL, active_frames
 
-_SPEECH_BAND = (300, 3000)
+MIN_SPEECH = 0.75
+
+_STEP = 0.02
+_PIECE_SECONDS = 30
+_TOP_BIN = 256  # frames of 32 ms put a bin every 31 Hz
+_BAND_BINS = np.array([3, 10, 16, 24, 34, 45, 59, 77, 96, 122])  # 100 to 3800 Hz
+_MODULATION_BANDS = np.array([0.01, 0.08, 0.22, 0.5])  # lower edges, as shares of the spectrum
 _SYLLABLE_SECONDS = 0.1
-# Within a syllable the level of speech moves by about 6 dB, and that of noise by 1 dB at most.
-_LEAST_MODULATION = 2 * DECIBEL
+_DIGITAL_SILENCE = 65 * DECIBEL
+
+# Each cue rules out other sounds. Speech usually has four times its least value, or more.
+_LEAST_LEVEL_CHANGE = 2 * DECIBEL  # over a syllable; steady noise and sirens have none
+_LEAST_ENVELOPE_CHANGE = 1.2 * DECIBEL  # clicks, hum and modulated noise keep their colour
+_LEAST_NEIGHBOUR = 0.05  # the power beside the strongest harmonic; a beep stands alone
+_LEAST_GLIDE = 0.45 * DECIBEL  # pitch movement times level change; notes are held
+_DOUBTFUL = 0.4  # of a cue's least value
+
+_NOTHING = np.full(len(_MODULATION_BANDS), np.nan)
 
 
-def is_speech_contour(log_energy: np.ndarray, frame_step: float, min_speech: float) -> bool:
-    """Whether enough frames are active, and their level rises and falls as syllables do."""
-    active = log_energy[active_frames(log_energy, frame_step, dynamic_range=40)]
+def _quantile(values: np.ndarray, share: float) -> float:
+    """A tenth of the time of NumPy's, on a few hundred values."""
+    return float(np.sort(values)[int(share * len(values))])
+
+
+def _envelope_change(bands: np.ndarray, level: np.ndarray, pairs: np.ndarray) -> float:
+    """How far the spectral envelope moves, apart from what the level or chance explains."""
+    shape = np.log(bands / np.exp(level)[:, None] + 1e-3)
+    shape -= shape.mean(axis=0)
+    level = level - level.mean()
+    shape -= np.outer(level, level @ shape / (level @ level + 1e-9))  # the noise floor's share
+    return max(float(np.mean(shape[pairs] * shape[pairs + 2])), 0) ** 0.5
+
+
+def _neighbour(power: np.ndarray) -> float:
+    distance = np.abs(np.arange(power.shape[1]) - power.argmax(axis=1)[:, None])
+    return _quantile(np.vecdot(power, (distance > 2) & (distance <= 13)) / power.max(axis=1), 0.6)
+
+
+def _pitch_movement(power: np.ndarray) -> float:
+    """How unlike a frame's harmonics are to those 60 ms before, and to those 60 ms after."""
+    peaks = np.log(np.maximum(power, 1e-3 * power.max(axis=1, keepdims=True)))
+    comb = 2 * peaks[:, 2:-2] - peaks[:, :-4] - peaks[:, 4:]
+    comb /= np.sqrt(np.vecdot(comb, comb))[:, None] + 1e-9
+    alike, ends = np.vecdot(comb[3:], comb[:-3]), np.zeros(3)
+    return _quantile(1 - np.maximum(np.append(alike, ends), np.append(ends, alike)), 0.65)
+
+
+def _listen_to_piece(samples: np.ndarray, framing: Framing) -> tuple[float, float, np.ndarray]:
+    blocks = windowed_blocks(samples - samples.mean(), framing, framing.length, preemphasis=0)
+    spectra = np.concatenate([np.abs(rfft(block)[:, :_TOP_BIN]) for _, block in blocks])
+    spectra = np.square(spectra / (spectra.max() or 1)) + np.float32(1e-9)
+    edges = _BAND_BINS[spectra.shape[1] > _BAND_BINS]
+    bands = np.add.reduceat(spectra[:, : edges[-1]], edges[:-1], axis=1)
+    level = np.log(bands.sum(axis=1))
+    heard = level > level.max() - _DIGITAL_SILENCE  # zeros say nothing of the noise floor
+    spectra, bands, level = spectra[heard], bands[heard], level[heard]
+    active = np.count_nonzero(active_frames(level, _STEP, 40)) * _STEP
+
+    top, floor = np.sort(level)[[-1 - min(5, len(level) // 10), len(level) // 10]]
+    is_loud = level > max(top - 25 * DECIBEL, min(floor + 6 * DECIBEL, top - 6 * DECIBEL))
+    loud = np.flatnonzero(is_loud)
+    pairs = np.flatnonzero(loud[2:] - loud[:-2] == 2)
+    if len(pairs) < 3:
+        return active, 0, _NOTHING
+    later = np.minimum(loud + round(_SYLLABLE_SECONDS / _STEP), len(level) - 1)
+    level_change = _quantile(np.abs(level[later] - level[loud]), 0.6)
+    power = spectra[loud, edges[0] : edges[-1]]
+    likeness = min(
+        level_change / _LEAST_LEVEL_CHANGE,
+        _envelope_change(bands[loud], level[loud], pairs) / _LEAST_ENVELOPE_CHANGE,
+        _neighbour(power) / _LEAST_NEIGHBOUR,
+        _pitch_movement(power) * min(level_change, 8 * DECIBEL) / _LEAST_GLIDE,
+    )
+    wide = np.log(np.add.reduceat(spectra, (_MODULATION_BANDS * spectra.shape[1]).astype(int), 1))
+    changes = np.abs(wide[3:] - wide[:-3])[is_loud[3:] | is_loud[:-3]]
+    return active, likeness, np.log(changes.mean(axis=0) + 1e-3)
+
+
+def listen(audio: Audio) -> Sound:
+    """How much of a recording is speech. A long one is judged piece by piece."""
+    samples, rate = audio
+    framing = Framing(next_fast_len(round(0.032 * rate), real=True), round(_STEP * rate), rate)
+    if len(samples) < framing.length:
+        return Sound(audio.duration, 0, 0, _NOTHING)
+    pieces = np.array_split(samples, 1 + len(samples) // (_PIECE_SECONDS * rate))
+    found = [_listen_to_piece(piece, framing) for piece in pieces]
+    _, likeness, modulation = max(found, key=lambda piece: piece[1])
+    active = sum(piece[0] for piece in found if piece[1] >= min(likeness, 1))
+    return Sound(audio.duration, active, likeness, modulation)
+
+
+def speech_in_contour(log_energy: np.ndarray, frame_step: float) -> float:
+    """The seconds of speech, where only the frames' energy is left to tell by."""
+    heard = log_energy[log_energy > log_energy.max() - _DIGITAL_SILENCE]
+    active = heard[active_frames(heard, frame_step, dynamic_range=40)]
     lag = max(round(_SYLLABLE_SECONDS / frame_step), 1)
-    if len(active) * frame_step < min_speech or len(active) <= lag:
-        return False
-    return bool(np.median(np.abs(active[lag:] - active[:-lag])) >= _LEAST_MODULATION)
+    changes = np.abs(active[lag:] - active[:-lag])
+    is_speech = len(changes) > 0 and _quantile(changes, 0.5) >= _LEAST_LEVEL_CHANGE
+    return len(active) * frame_step if is_speech else 0.0
 
 
-def is_speech(audio: Audio, min_speech: float) -> bool:
-    framing = Framing.from_seconds(0.032, 0.02, audio.sample_rate)
-    if len(audio.samples) < framing.length:
-        return False
-    frequencies = np.fft.rfftfreq(framing.n_fft, 1 / audio.sample_rate)
-    band = (frequencies >= _SPEECH_BAND[0]) & (frequencies <= _SPEECH_BAND[1])
-    bands = Bands(band[None], framing.n_fft)
-    energy = band_energies(audio.samples, framing, bands, preemphasis=0).ravel()
-    # A tone outside the band leaks into it at a level that wavers; this floor hides that.
-    floor = 1e-4 * framing.length * framing.n_fft * float(audio.samples.var()) + 1e-30
-    return is_speech_contour(np.log(energy + floor), framing.step_seconds, min_speech)
+def require_speech(
+    X: Sequence[object], sounds: Sequence[Sound | None], labels: np.ndarray, *, in_fit: bool
+) -> None:
+    """Refuse plain noise, and a speaker with less speech than a claim needs.
+
+    A speaker's other recordings vouch for a doubtful one. `fit` also takes corpora of single
+    words, which are too short to judge as strictly.
+    """
+    for label, rows in group_by_label(range(len(X)), labels).items():
+        heard = {row: sound for row in rows if (sound := sounds[row]) is not None}
+        seconds, least = 0.0, MIN_SPEECH if heard else 0
+        for row, sound in heard.items():
+            is_word = sound.duration < 2 * MIN_SPEECH
+            if sound.likeness < _DOUBTFUL and not is_word:
+                raise ValueError(
+                    f"{describe(X[row], row)}: it holds no speech, only noise, tones or music. "
+                    "Remove it; spkrec.datasets.find_unusable lists all such recordings."
+                )
+            seconds += sound.speech
+            if in_fit and is_word and sound.likeness >= _DOUBTFUL:
+                least = 0
+        if seconds < least:
+            raise ValueError(
+                f"{describe(X[rows[0]], rows[0])}: the recordings of {label!r} hold "
+                f"{seconds:.2f} s of speech, and a speaker needs {least} s. Record them again."
+            )

@@ -1,13 +1,15 @@
 """Voice activity detection by frame energy."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.ndimage import maximum_filter1d
 
 from spkrec._base.items import Audio, Frames, audio_like, frames_like, log_energy_of
 from spkrec._base.parameters import check_between
 from spkrec._base.transformers import RaggedTransformer
+from spkrec._base.types import Recording, Utterances
 from spkrec._base.validation import as_items, blame, check_frames, is_recording
 from spkrec.audio._batch import map_recordings, read_recording
 from spkrec.features._framing import Framing, frame_log_energy
@@ -88,14 +90,14 @@ class EnergyVAD(RaggedTransformer):
         self.frame_length = frame_length
         self.frame_step = frame_step
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Utterances, y: ArrayLike | None = None) -> Self:
         """Check X, a sequence of recordings or of frame matrices. There is nothing to learn."""
         self.__dict__.pop("n_features_in_", None)
         if not self._holds_recordings(X):
             check_frames(self, X, reset=True)
         return self
 
-    def _holds_recordings(self, X: Any) -> bool:
+    def _holds_recordings(self, X: Utterances) -> bool:
         check_between("dynamic_range", self.dynamic_range)
         check_between("frame_step", self.frame_step)
         check_between("hangover", self.hangover, 0, 60, inclusive=True)
@@ -106,7 +108,7 @@ class EnergyVAD(RaggedTransformer):
             return False
         return self.sample_rate is not None or (np.ndim(first) == 1 and getattr(X, "ndim", 1) == 1)
 
-    def _transform(self, X: Any) -> list:
+    def _transform(self, X: Utterances) -> list:
         if self._holds_recordings(X):
             return map_recordings(self._cut_audio, X)
         selected = []
@@ -134,7 +136,7 @@ class EnergyVAD(RaggedTransformer):
             )
         return log_energy
 
-    def _cut_audio(self, item: Any) -> Audio:
+    def _cut_audio(self, item: Recording) -> Audio:
         samples, rate = read_recording(item, self.sample_rate, self.sample_rate)
         framing = Framing.from_seconds(self.frame_length, self.frame_step, rate)
         log_energy = frame_log_energy(samples, framing)

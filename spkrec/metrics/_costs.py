@@ -1,8 +1,7 @@
 """Detection costs, and the cost of log-likelihood ratios."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import entr
 
 from spkrec._base.parameters import check_between
@@ -19,7 +18,12 @@ def cost_weights(p_target: float, c_miss: float, c_fa: float) -> tuple[float, fl
 
 
 def min_dcf(
-    y_true: Any, y_score: Any, *, p_target: float = 0.01, c_miss: float = 1, c_fa: float = 1
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    p_target: float = 0.01,
+    c_miss: float = 1,
+    c_fa: float = 1,
 ) -> float:
     """The normalised detection cost at the best threshold (minDCF).
 
@@ -52,7 +56,12 @@ def min_dcf(
 
 
 def actual_dcf(
-    y_true: Any, y_score: Any, *, p_target: float = 0.01, c_miss: float = 1, c_fa: float = 1
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    p_target: float = 0.01,
+    c_miss: float = 1,
+    c_fa: float = 1,
 ) -> float:
     """The normalised detection cost at the Bayes threshold for log-likelihood ratios.
 
@@ -84,7 +93,7 @@ def actual_dcf(
     return float(np.dot(weights, Trials.from_labels(y_true, y_score).errors(threshold)))
 
 
-def cllr(y_true: Any, y_score: Any) -> float:
+def cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
     """The cost of log-likelihood ratios over all operating points (Cllr).
 
     Parameters
@@ -114,7 +123,7 @@ def cllr(y_true: Any, y_score: Any) -> float:
     return float(np.mean(costs) / np.log(2))
 
 
-def min_cllr(y_true: Any, y_score: Any) -> float:
+def min_cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
     """`cllr` after the best monotonic calibration, in which tied scores stay tied.
 
     Parameters

@@ -1,15 +1,21 @@
 """The DET plot."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
+from sklearn.base import BaseEstimator
 
 from spkrec._base.composition import final_step
+from spkrec._base.types import Utterances
 from spkrec.metrics._costs import cost_weights
 from spkrec.metrics._plotting import add_to_legend, axes_or_new
 from spkrec.metrics._scorers import verification_trials
 from spkrec.metrics._trials import Trials, crossing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _TICKS = np.array([0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 40, 60, 80, 90, 95, 99, 99.9])
 
@@ -71,7 +77,9 @@ class DETDisplay:
         self.eer = crossing(self.false_accept_rate, self.miss_rate)
 
     @classmethod
-    def from_estimator(cls, estimator: Any, X: Any, y: Any, **options: Any) -> Self:
+    def from_estimator(
+        cls, estimator: BaseEstimator, X: Utterances, y: ArrayLike, **options: Any
+    ) -> Self:
         """Plot a fitted model's `verification_trials`, with the options of `from_predictions`."""
         options.setdefault("name", type(final_step(estimator)).__name__)
         return cls.from_predictions(*verification_trials(estimator, X, y), **options)
@@ -79,11 +87,11 @@ class DETDisplay:
     @classmethod
     def from_predictions(
         cls,
-        y_true: Any,
-        y_score: Any,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
         *,
         name: str | None = None,
-        ax: Any = None,
+        ax: "Axes | None" = None,
         p_target: float = 0.01,
         c_miss: float = 1,
         c_fa: float = 1,
@@ -100,7 +108,9 @@ class DETDisplay:
             c_fa=c_fa,
         ).plot(ax, **line_options)
 
-    def plot(self, ax: Any = None, *, name: str | None = None, **line_options: Any) -> Self:
+    def plot(
+        self, ax: "Axes | None" = None, *, name: str | None = None, **line_options: Any
+    ) -> Self:
         """Draw on `ax`, or on a new figure."""
         ax = axes_or_new(ax, figsize=(5.5, 6.2))
         points = 100 * np.array([self.false_accept_rate, self.miss_rate])
@@ -135,7 +145,7 @@ class DETDisplay:
         return _TICKS[below], _TICKS[np.searchsorted(_TICKS, min(high, 99))]
 
 
-def _format_axes(ax: Any, low: float, high: float) -> None:
+def _format_axes(ax: "Axes", low: float, high: float) -> None:
     ticks = _TICKS[(low <= _TICKS) & (high >= _TICKS)]
     if low < 0.1:
         ticks = ticks[~np.isin(ticks, [0.2, 0.5, 2])]

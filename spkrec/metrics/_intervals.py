@@ -1,12 +1,13 @@
 """Confidence intervals by a bootstrap over speakers, whose trials are not independent."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spkrec._base.labels import check_labels
 from spkrec._base.parameters import check_between, check_count, draw_seed
+from spkrec._base.types import Seed
 from spkrec.metrics._rates import is_correct
 from spkrec.metrics._trials import Trials
 
@@ -16,7 +17,7 @@ def _bootstrap(
     n_speakers: int,
     confidence: float,
     n_resamples: int,
-    random_state: Any,
+    random_state: Seed,
 ) -> tuple[float, float]:
     """The percentile interval of a statistic of how often each speaker was drawn."""
     check_between("confidence", confidence, 0, 1)
@@ -30,12 +31,12 @@ def _bootstrap(
 
 
 def cir_interval(
-    y_true: Any,
-    y_pred: Any,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
     *,
     confidence: float = 0.95,
     n_resamples: int = 1000,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> tuple[float, float]:
     """A confidence interval for the CIR, resampling the test speakers.
 
@@ -61,7 +62,7 @@ def cir_interval(
     >>> cir_interval(["a", "a", "b", "b"], ["a", "a", "b", "a"])
     (0.5, 1.0)
     """
-    labels = check_labels(y_true, len(y_pred))
+    labels = check_labels(y_true, len(np.asarray(y_pred)))
     speaker = np.unique(labels, return_inverse=True)[1]
     right, total = np.bincount(speaker, is_correct(labels, y_pred)), np.bincount(speaker)
     return _bootstrap(
@@ -74,13 +75,13 @@ def cir_interval(
 
 
 def eer_interval(
-    y: Any,
-    scores: Any,
-    classes: Any,
+    y: ArrayLike,
+    scores: ArrayLike,
+    classes: ArrayLike,
     *,
     confidence: float = 0.95,
     n_resamples: int = 1000,
-    random_state: Any = 0,
+    random_state: Seed = 0,
 ) -> tuple[float, float]:
     """A confidence interval for the pooled EER. A drawn speaker brings its model and its tests.
 

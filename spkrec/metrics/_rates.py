@@ -1,16 +1,16 @@
 """Identification and verification error rates."""
 
 import warnings
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spkrec._base.labels import differ_in_kind
 from spkrec._base.parameters import check_option
 from spkrec.metrics._trials import Trials, crossing
 
 
-def is_correct(y_true: Any, y_pred: Any) -> np.ndarray:
+def is_correct(y_true: ArrayLike, y_pred: ArrayLike) -> np.ndarray:
     y_true, y_pred = np.asarray(y_true), np.asarray(y_pred)
     if y_true.shape != y_pred.shape or not y_true.size or differ_in_kind(y_true, y_pred):
         raise ValueError(
@@ -20,7 +20,7 @@ def is_correct(y_true: Any, y_pred: Any) -> np.ndarray:
     return y_true == y_pred
 
 
-def correct_identification_ratio(y_true: Any, y_pred: Any) -> float:
+def correct_identification_ratio(y_true: ArrayLike, y_pred: ArrayLike) -> float:
     """The share of recordings that were given to the right speaker (CIR).
 
     Parameters
@@ -46,7 +46,9 @@ def correct_identification_ratio(y_true: Any, y_pred: Any) -> float:
     return float(np.mean(is_correct(y_true, y_pred)))
 
 
-def equal_error_rate(y_true: Any, y_score: Any, *, method: str = "interpolated") -> float:
+def equal_error_rate(
+    y_true: ArrayLike, y_score: ArrayLike, *, method: str = "interpolated"
+) -> float:
     """The error rate at the threshold where misses and false accepts are equally common (EER).
 
     Parameters
@@ -86,7 +88,7 @@ def equal_error_rate(y_true: Any, y_score: Any, *, method: str = "interpolated")
     return rate if method == "interpolated" else crossing(*trials.convex_hull())
 
 
-def det_curve(y_true: Any, y_score: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def det_curve(y_true: ArrayLike, y_score: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Both error rates at every threshold: the detection error trade-off (DET).
 
     Parameters

@@ -1,12 +1,18 @@
 """Histograms of target and non-target scores."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
+from spkrec._base.types import Utterances
 from spkrec.metrics._plotting import AS_TYPED, add_to_legend, axes_or_new
 from spkrec.metrics._scorers import verification_trials
 from spkrec.metrics._trials import Trials
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _LEGEND = {"loc": "upper right", "fontsize": "small"}
 
@@ -49,19 +55,21 @@ class ScoreDisplay:
         self.name = name
 
     @classmethod
-    def from_estimator(cls, estimator: Any, X: Any, y: Any, **options: Any) -> Self:
+    def from_estimator(
+        cls, estimator: BaseEstimator, X: Utterances, y: ArrayLike, **options: Any
+    ) -> Self:
         """Plot a fitted model's `verification_trials`, with the options of `from_predictions`."""
         return cls.from_predictions(*verification_trials(estimator, X, y), **options)
 
     @classmethod
     def from_predictions(
         cls,
-        y_true: Any,
-        y_score: Any,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
         *,
         threshold: float | None = None,
         name: str | None = None,
-        ax: Any = None,
+        ax: "Axes | None" = None,
         bins: int = 50,
     ) -> Self:
         """Plot trials, given as for `equal_error_rate`."""
@@ -69,7 +77,7 @@ class ScoreDisplay:
         display = cls(targets=targets, non_targets=non_targets, threshold=threshold, name=name)
         return display.plot(ax, bins=bins)
 
-    def plot(self, ax: Any = None, *, bins: int = 50) -> Self:
+    def plot(self, ax: "Axes | None" = None, *, bins: int = 50) -> Self:
         """Draw on `ax`, or on a new figure."""
         ax = axes_or_new(ax)
         scores = np.concatenate([self.targets, self.non_targets])

@@ -1,17 +1,20 @@
 """Scorers for searches and cross-validation, built on `score_samples`."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
-from spkrec._base.composition import final_step
+from spkrec._base.composition import ask, final_step, snapshot
 from spkrec._base.labels import check_labels, differ_in_kind, has_label, is_two_class
+from spkrec._base.types import Model, Utterances
 from spkrec.metrics._costs import min_dcf
 from spkrec.metrics._rates import correct_identification_ratio, equal_error_rate
 from spkrec.metrics._trials import NO_TARGETS
 
 
-def verification_trials(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+def verification_trials(
+    estimator: Model, X: Utterances, y: ArrayLike
+) -> tuple[np.ndarray, np.ndarray]:
     """Score every recording against every enrolled speaker.
 
     A recording of the background, or of anyone who is not enrolled, is a non-target for all.
@@ -39,14 +42,16 @@ def verification_trials(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.
     >>> y_score.shape, equal_error_rate(y_true, y_score) < 0.5
     ((18,), True)
     """
-    classifier = final_step(estimator)
-    scores, classes = estimator.score_samples(X), classifier.classes_
+    now = snapshot(estimator)
+    classifier = final_step(now)
+    if hasattr(classifier, "score_pairs"):  # a verifier's own scores need no threshold
+        check_is_fitted(classifier)
+        scores, classes = ask(now, "score_speakers", X), classifier.speakers_
+    else:
+        scores, classes = now.score_samples(X), classifier.classes_
+        if is_two_class(classes):
+            scores, classes = np.diff(scores), classes[1:]
     labels = check_labels(y, len(scores))
-    if hasattr(classifier, "speakers_"):
-        enrolled = np.isin(classes, classifier.speakers_)
-        scores, classes = scores[:, enrolled], classes[enrolled]
-    elif is_two_class(classes):
-        scores, classes = np.diff(scores), classes[1:]
     if differ_in_kind(labels, classes):
         raise ValueError(
             f"y has labels such as {labels[0].item()!r}, and the model such as "
@@ -55,7 +60,7 @@ def verification_trials(estimator: Any, X: Any, y: Any) -> tuple[np.ndarray, np.
     return (labels[:, None] == classes).ravel(), scores.ravel()
 
 
-def neg_eer_scorer(estimator: Any, X: Any, y: Any) -> float:
+def neg_eer_scorer(estimator: Model, X: Utterances, y: ArrayLike) -> float:
     """Minus the EER over `verification_trials`, for ``scoring=``.
 
     Examples
@@ -71,7 +76,7 @@ def neg_eer_scorer(estimator: Any, X: Any, y: Any) -> float:
     return -equal_error_rate(*verification_trials(estimator, X, y))
 
 
-def neg_min_dcf_scorer(estimator: Any, X: Any, y: Any, **costs: float) -> float:
+def neg_min_dcf_scorer(estimator: Model, X: Utterances, y: ArrayLike, **costs: float) -> float:
     """Minus `min_dcf` over `verification_trials`, for ``scoring=``.
 
     Use functools.partial to set `p_target`, `c_miss` or `c_fa`.
@@ -88,7 +93,7 @@ def neg_min_dcf_scorer(estimator: Any, X: Any, y: Any, **costs: float) -> float:
     return -min_dcf(*verification_trials(estimator, X, y), **costs)
 
 
-def cir_scorer(estimator: Any, X: Any, y: Any) -> float:
+def cir_scorer(estimator: Model, X: Utterances, y: ArrayLike) -> float:
     """The CIR of `predict`, leaving out background recordings, for ``scoring=``.
 
     Examples

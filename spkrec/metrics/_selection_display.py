@@ -1,10 +1,11 @@
 """CIR against the number of selected features."""
 
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.base import clone
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
 
@@ -13,21 +14,25 @@ from spkrec._base.labels import check_labels
 from spkrec._base.parallel import parallel_map
 from spkrec._base.parameters import check_count
 from spkrec._base.splitting import take
+from spkrec._base.types import Splitter, Utterances
 from spkrec._base.validation import as_items
 from spkrec.metrics._plotting import AS_TYPED, add_to_legend, axes_or_new
 from spkrec.metrics._scorers import cir_scorer
 from spkrec.reduction import SVMRFESelector
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _MOST_NAMES = 70
 
 
-def _columns(X: Any, mask: np.ndarray) -> Any:
+def _columns(X: Utterances, mask: np.ndarray) -> Utterances:
     if hasattr(X, "ndim"):
         return np.asarray(X).compress(mask, axis=-1)
-    return [frames_like(item, np.asarray(item).compress(mask, axis=1)) for item in X]
+    return [frames_like(item, np.asarray(item).compress(mask, axis=1)) for item in as_items(X)]
 
 
-def _score_subset(rest: Any, train: tuple, test: tuple, mask: np.ndarray) -> float:
+def _score_subset(rest: BaseEstimator, train: tuple, test: tuple, mask: np.ndarray) -> float:
     model = clone(rest).fit(_columns(train[0], mask), train[1])
     return cir_scorer(model, _columns(test[0], mask), test[1])
 
@@ -84,16 +89,16 @@ class SelectionCurveDisplay:
     def from_estimator(
         cls,
         estimator: Pipeline,
-        X: Any,
-        y: Any,
+        X: Utterances,
+        y: ArrayLike,
         *,
-        n_features: Any = None,
-        cv: Any = 3,
-        groups: Any = None,
+        n_features: ArrayLike | None = None,
+        cv: Splitter = 3,
+        groups: ArrayLike | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
         name: str | None = None,
-        ax: Any = None,
+        ax: "Axes | None" = None,
     ) -> Self:
         """Cross-validate a Pipeline that has a selector, at the cost of one ranking per fold.
 
@@ -128,7 +133,9 @@ class SelectionCurveDisplay:
         )
         return display.plot(ax)
 
-    def plot(self, ax: Any = None, *, show_names: bool = True, **line_options: Any) -> Self:
+    def plot(
+        self, ax: "Axes | None" = None, *, show_names: bool = True, **line_options: Any
+    ) -> Self:
         """Draw on `ax`, or on a new figure.
 
         The top axis names the feature that each count adds. Several curves have several
@@ -142,7 +149,7 @@ class SelectionCurveDisplay:
         spread = percent.min(axis=1), percent.max(axis=1)
         ax.fill_between(self.n_features, *spread, color=self.line_.get_color(), alpha=0.15, lw=0)
         ax.set(xlabel="Number of selected features", ylabel="CIR (%)")
-        ax.xaxis.get_major_locator().set_params(integer=True)
+        ax.locator_params("x", integer=True)
         ax.set_xlim(left=0)
         ax.grid(visible=True, alpha=0.3)
         for earlier in list(ax.child_axes):

@@ -1,9 +1,10 @@
 """Sorted target and non-target scores, from which every verification metric follows."""
 
 from bisect import bisect_left
-from typing import Any, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import isotonic_regression
 
 NO_TARGETS = (
@@ -32,7 +33,7 @@ class Trials(NamedTuple):
     non_targets: np.ndarray
 
     @classmethod
-    def from_labels(cls, y_true: Any, y_score: Any) -> Self:
+    def from_labels(cls, y_true: ArrayLike, y_score: ArrayLike) -> Self:
         labels, scores = np.asarray(y_true), np.asarray(y_score)
         if labels.shape != scores.shape:
             raise ValueError(
@@ -59,7 +60,9 @@ class Trials(NamedTuple):
             )
         return cls(*sides)
 
-    def errors(self, thresholds: Any, side: Any = "left") -> tuple[Any, Any]:
+    def errors(
+        self, thresholds: ArrayLike, side: Literal["left", "right"] = "left"
+    ) -> tuple[np.ndarray, np.ndarray]:
         """False accept and miss rates at the thresholds, or with side="right" just above."""
         n = len(self.non_targets)
         false_accepts = (n - self.non_targets.searchsorted(thresholds, side)) / n

@@ -1,16 +1,13 @@
-"""Classifiers, their thresholds, and the helpers that decide and enrol with them."""
+"""Scorers, the classifiers that keep a gallery of their models, and the meta-estimators."""
 
 from spkrec.models._calibration import CalibratedVerifier
 from spkrec.models._cosine import CosineVerifier
-from spkrec.models._decisions import identify, verify
 from spkrec.models._fusion import FusedVerifier
-from spkrec.models._gallery import enroll, remove_speaker
 from spkrec.models._gmm import GMMSpeakerID
 from spkrec.models._gmm_ubm import GMMUBMVerifier
 from spkrec.models._plda import PLDAVerifier
 from spkrec.models._svm import SVMVerifier
-from spkrec.models._trial_lists import score_trials
-from spkrec.models._windows import score_windows
+from spkrec.models._tuned import TunedThresholdVerifierCV
 
 __all__ = [
     "CalibratedVerifier",
@@ -20,10 +17,5 @@ __all__ = [
     "GMMUBMVerifier",
     "PLDAVerifier",
     "SVMVerifier",
-    "enroll",
-    "identify",
-    "remove_speaker",
-    "score_trials",
-    "score_windows",
-    "verify",
+    "TunedThresholdVerifierCV",
 ]

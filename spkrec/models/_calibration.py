@@ -1,9 +1,10 @@
 """Calibration of scores to log-likelihood ratios."""
 
 from copy import deepcopy
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.base import clone
@@ -13,11 +14,18 @@ from sklearn.model_selection import check_cv
 from spkrec._base.composition import Wrapper, final_step
 from spkrec._base.labels import check_labels, group_by_label, has_label
 from spkrec._base.parameters import check_count
-from spkrec._base.splitting import check_origin, fit_with_origin, splits_with_copies, take
+from spkrec._base.splitting import (
+    Split,
+    check_origin,
+    first_copies,
+    fit_with_origin,
+    splits_with_copies,
+    take,
+)
+from spkrec._base.types import Model, Splitter, Utterances
 from spkrec.metrics import verification_trials
 from spkrec.metrics._trials import Trials
 from spkrec.models._classifier import decision_from
-from spkrec.models._trials import without_threshold
 
 
 def fit_calibration(y_true: np.ndarray, y_score: np.ndarray) -> tuple[float, float]:
@@ -85,19 +93,30 @@ class CalibratedVerifier(Wrapper):
     True
     """
 
-    def __init__(self, estimator: Any, *, cv: Any = 3) -> None:
+    slope_: float
+    offset_: float
+
+    def __init__(self, estimator: Model, *, cv: Splitter = 3) -> None:
         self.estimator = estimator
         self.cv = cv
 
-    def fit(self, X: Any, y: Any, groups: Any = None, origin: Any = None) -> Self:
+    def fit(
+        self,
+        X: Utterances,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        origin: ArrayLike | None = None,
+    ) -> Self:
         """Fit the estimator and the calibration.
 
         Parameters
         ----------
-        X, y, origin
-            As for `SVMVerifier.fit`.
+        X : sequence of n_utterances items, as the estimator takes them
+        y : array of shape (n_utterances,)
         groups : array of shape (n_utterances,), default=None
             Each recording's session. A session is then held out whole.
+        origin : array of shape (n_utterances,), default=None
+            Equal values mark copies of one recording, which no fold separates.
         """
         if isinstance(self.estimator, FrozenEstimator):
             fitted = deepcopy(self.estimator.estimator)  # enroll must not change the original
@@ -105,23 +124,30 @@ class CalibratedVerifier(Wrapper):
         else:
             fitted = fit_with_origin(clone(self.estimator), X, y, origin)
             labels = check_labels(y, len(np.asarray(y)))
-            origin = check_origin(origin, len(labels))
+            first, origin = first_copies(origin, labels), check_origin(origin, X)
             trials = []
-            for train, test in self._splits(fitted, labels, groups, origin):
-                fold = without_threshold(self.estimator)
+            for train, test in self._splits(fitted, labels, groups, origin, first):
+                fold = clone(self.estimator)
                 fit_with_origin(fold, take(X, train), labels[train], origin[train])
                 trials.append(verification_trials(fold, take(X, test), labels[test]))
         self.slope_, self.offset_ = fit_calibration(*map(np.concatenate, zip(*trials, strict=True)))
         self.estimator_ = fitted
         return self
 
-    def _splits(self, fitted: Any, labels: np.ndarray, groups: Any, origin: np.ndarray) -> list:
-        originals = np.unique(origin)
+    def _splits(
+        self,
+        fitted: Model,
+        labels: np.ndarray,
+        groups: ArrayLike | None,
+        origin: np.ndarray,
+        first: np.ndarray,
+    ) -> list[Split]:
+        originals = np.unique(first)
         classifier = final_step(fitted)
         if not isinstance(self.cv, int):
             sessions = None if groups is None else np.asarray(groups)[originals]
             cv = check_cv(self.cv, labels, classifier=True)
-            return splits_with_copies(cv.split(originals, labels[originals], sessions), origin)
+            return splits_with_copies(cv.split(originals, labels[originals], sessions), first)
         # Each speaker's sessions are dealt out over the folds. Background speakers go whole, so
         # that they are impostors whom the models have not heard.
         check_count("cv", self.cv, 2)
@@ -141,11 +167,12 @@ class CalibratedVerifier(Wrapper):
             )
         fold = fold[originals]
         masks = [(fold != k, fold == k) for k in np.unique(fold[fold >= 0])]
-        return splits_with_copies(masks, origin)
+        return splits_with_copies(masks, first)
 
-    def _rescale(self, scores: np.ndarray) -> np.ndarray:
+    def rescale(self, scores: np.ndarray) -> np.ndarray:
+        """The log-likelihood ratios of the inner verifier's scores."""
         return self.slope_ * scores + self.offset_
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Utterances) -> np.ndarray:
         """`score_samples`; for two classes, of shape (n_utterances,) and favouring the second."""
         return decision_from(self.score_samples(X))

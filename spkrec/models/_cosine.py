@@ -1,16 +1,33 @@
 """Verification by the cosine between embeddings."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
+from spkrec._base.parallel import Workers
+from spkrec._base.types import Background
 from spkrec._numerics.pooling import require_distinct_means, unit_length, utterance_means
-from spkrec.models._verifier import Model, ModelVerifier
-from spkrec.models._voices import Items
+from spkrec.gallery._gallery import Table
+from spkrec.gallery._speech import Speech, Voices
+from spkrec.models._gallery_verifier import GalleryVerifier
+from spkrec.thresholds._trials import Trials
 
 
-class CosineVerifier(ModelVerifier):
+@dataclass(frozen=True, eq=False)
+class CosineScorer:
+    def make_models(self, voices: Voices, workers: Workers) -> Table:
+        vectors = unit_length(utterance_means(voices.items))
+        return {"direction": unit_length(voices.sums(vectors))}
+
+    def make_tests(self, items: np.ndarray, workers: Workers) -> Table:
+        return {"direction": unit_length(utterance_means(items))}
+
+    def score(self, tests: Table, models: Table, workers: Workers) -> np.ndarray:
+        directions = models["direction"]
+        return tests["direction"].astype(directions.dtype, copy=False) @ directions.T
+
+
+class CosineVerifier(GalleryVerifier):
     """Score the cosine between a vector and the mean of a speaker's unit-length vectors.
 
     X is a 2-D array of shape (n_utterances, n_features), from any embedder. Frames are averaged
@@ -18,13 +35,22 @@ class CosineVerifier(ModelVerifier):
 
     Parameters
     ----------
-    background, normalization, cohort_size, false_accept_rate, threshold
-        As for `SVMVerifier`.
+    background : label or collection of labels, default=None
+        Labels in y that are impostors only. By default the other speakers are the impostors.
+    normalization : {None, "z", "t", "s", "as"}, default=None
+        Standardise scores against the background: by model, by test, both, or adaptively both.
+    cohort_size : int, default=100
+        The number of highest cohort scores that "as" uses.
+    false_accept_rate : float, default=0.01
+        The share of strangers to accept.
+    threshold : float, default=None
+        Use this threshold, and learn none.
 
     Attributes
     ----------
-    classes_, speakers_, threshold_, identify_threshold_
-        As for `SVMVerifier`.
+    classes_ : ndarray of shape (n_classes,)
+    speakers_ : ndarray of shape (n_speakers,)
+    threshold_, identify_threshold_ : float, or None if there are too few impostors
 
     References
     ----------
@@ -38,12 +64,10 @@ class CosineVerifier(ModelVerifier):
     array([[0.6, 0.8]])
     """
 
-    _pools_frames = True
-
     def __init__(
         self,
         *,
-        background: Any = None,
+        background: Background = None,
         normalization: str | None = None,
         cohort_size: int = 100,
         false_accept_rate: float = 0.01,
@@ -55,13 +79,21 @@ class CosineVerifier(ModelVerifier):
         self.false_accept_rate = false_accept_rate
         self.threshold = threshold
 
-    def _check_training(self, items: Items) -> None:
+    def _check_training(self, items: np.ndarray) -> None:
         require_distinct_means(items, "CosineVerifier, given frames,")
 
-    def _make_models(self, voices: dict[Any, Items]) -> list[Model]:
-        sums = (unit_length(utterance_means(own)).sum(axis=0) for own in voices.values())
-        return [{"direction": unit_length(total)} for total in sums]
+    def compares_means(self) -> bool:
+        return True
 
-    def _scorer(self, models: Sequence[Model]) -> Callable[[Items], np.ndarray]:
-        directions = np.array([model["direction"] for model in models])
-        return lambda items: unit_length(utterance_means(items)) @ directions.T
+    def scorer_learns(self) -> bool:
+        return False
+
+    def run_trials(self, rate: float) -> Trials:
+        # The mean cosine of strangers is a square. Below 0, a step has centred these very voices.
+        trials = super().run_trials(rate)
+        is_plain = len(self.impostor_labels_) == 0 and len(trials.enrolled.values) > 0
+        bias = min(trials.enrolled.values.mean(), 0) if is_plain else 0
+        return trials.mapped(lambda scores: scores - bias)
+
+    def learn_scorer(self, speech: Speech, names: np.ndarray, workers: Workers) -> CosineScorer:
+        return CosineScorer()

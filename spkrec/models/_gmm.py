@@ -1,19 +1,22 @@
 """Closed-set identification with one Gaussian mixture per speaker."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
-from typing import Any, Self
+from functools import partial
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from spkrec._base.labels import check_labels, group_by_label
+from spkrec._base.labels import check_names, check_same_kind, group_by_label
+from spkrec._base.ordering import content_order
 from spkrec._base.parallel import frame_batches, parallel_map
 from spkrec._base.parameters import check_between, check_count, check_option, draw_seed
+from spkrec._base.types import Label, Seed, Utterances
 from spkrec._base.validation import check_like_training, check_utterances
 from spkrec._numerics.em import fit_mixture
 from spkrec._numerics.gmm import Densities, Mixture, centre_of, densities, mean_log_likelihoods
-from spkrec.models._classifier import SpeakerClassifier, check_same_kind
+from spkrec.models._classifier import SpeakerClassifier
 
 # A speaker's mixture, the number of frames behind it, and the EM iterations it took.
 Entry = tuple[Mixture, int, int]
@@ -66,6 +69,14 @@ class GMMSpeakerID(SpeakerClassifier):
     array(['bob'], dtype='<U3')
     """
 
+    weights_: np.ndarray
+    means_: np.ndarray
+    covariances_: np.ndarray
+    n_frames_: np.ndarray
+    n_iter_: np.ndarray
+    vector_input_: bool
+    n_features_in_: int
+
     def __init__(
         self,
         n_components: int = 16,
@@ -73,7 +84,7 @@ class GMMSpeakerID(SpeakerClassifier):
         covariance_type: str = "diag",
         max_iter: int = 20,
         tol: float = 1e-3,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -85,18 +96,19 @@ class GMMSpeakerID(SpeakerClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Utterances, y: ArrayLike) -> Self:
         """Fit a mixture to each speaker's frames; y has one label per utterance."""
         check_count("n_components", self.n_components)
         check_option("covariance_type", self.covariance_type, ("diag", "full"))
         check_count("max_iter", self.max_iter)
         check_between("tol", self.tol, inclusive=True)
         items = check_utterances(self, X)
-        self._add_speech(items, check_labels(y, len(items)), {})
+        self._train(items, check_names(y, len(items)), {})
         return self
 
-    def _add_speech(self, items: list, labels: np.ndarray, gallery: dict[Any, Entry]) -> None:
-        speakers = group_by_label(items, labels)
+    def _train(self, items: np.ndarray, labels: np.ndarray, gallery: dict[Label, Entry]) -> None:
+        order = content_order(items)
+        speakers = group_by_label(items[order], labels[order])
         for label, own in speakers.items():
             if label not in gallery and (n_frames := sum(map(len, own))) < self.n_components:
                 raise ValueError(
@@ -115,48 +127,48 @@ class GMMSpeakerID(SpeakerClassifier):
         entries = parallel_map(partial(_fit_speaker, fit), tasks, self.n_jobs, self.verbose, "GMMs")
         self._set_gallery(gallery | dict(zip(speakers, entries, strict=True)))
 
-    def _gallery(self) -> dict[Any, Entry]:
+    def _gallery(self) -> dict[Label, Entry]:
         mixtures = map(Mixture, self.weights_, self.means_, self.covariances_)
         entries = zip(mixtures, self.n_frames_, self.n_iter_, strict=True)
         return dict(zip(self.classes_.tolist(), entries, strict=True))
 
-    def _set_gallery(self, gallery: dict[Any, Entry]) -> None:
+    def _set_gallery(self, gallery: dict[Label, Entry]) -> None:
         labels = sorted(gallery)
         mixtures, n_frames, n_iter = zip(*(gallery[label] for label in labels), strict=True)
         self.weights_, self.means_, self.covariances_ = map(np.array, zip(*mixtures, strict=True))
         self.classes_, self.n_frames_, self.n_iter_ = map(np.array, (labels, n_frames, n_iter))
-        self.__dict__.pop("_kept_densities", None)
-        if self.covariance_type == "full":
-            self._kept_densities = self._densities()
+        self.derive_state()
 
-    @cached_property
-    def _kept_densities(self) -> Densities:
-        """Inverting full covariances takes longer than scoring a clip, so it is done once."""
-        return self._densities()
+    def derive_state(self) -> None:
+        """Invert full covariances, which takes longer than scoring a clip. `load` calls this."""
+        is_full = self.covariances_.ndim == 4 and len(self.classes_) > 0
+        self.densities_ = self._densities() if is_full else None
 
     def _densities(self) -> Densities:
         mixtures = Mixture(self.weights_, self.means_, self.covariances_)
         dtype = np.dtype(np.float64 if self.vector_input_ else np.float32)
         return densities(mixtures, centre_of(mixtures), dtype)
 
-    def _enroll(self, X: Any, y: Any, origin: Any) -> None:
-        items = check_like_training(self, X)
-        labels = check_labels(y, len(items))
-        check_same_kind(self.classes_, labels)
-        self._add_speech(items, labels, self._gallery())
+    def add_speech(self, X: Utterances, y: np.ndarray, origin: np.ndarray | None) -> None:
+        check_same_kind(self.classes_, y)
+        self._train(check_like_training(self, X), y, self._gallery())
 
-    def _remove(self, speaker: Any) -> None:
-        self._set_gallery({k: entry for k, entry in self._gallery().items() if k != speaker})
+    def drop_speaker(self, speaker: np.ndarray) -> None:
+        others = self.classes_ != speaker
+        for name in ("classes_", "weights_", "means_", "covariances_", "n_frames_", "n_iter_"):
+            setattr(self, name, getattr(self, name)[others])
+        self.derive_state()
 
-    def score_samples(self, X: Any) -> np.ndarray:
+    def score_speakers(self, X: Utterances) -> np.ndarray:
         """Each utterance's mean frame log-likelihood, of shape (n_utterances, n_speakers)."""
         items = check_like_training(self, X)
-        prepared = self._kept_densities if self.covariances_.ndim == 4 else self._densities()
-        score = partial(mean_log_likelihoods, prepared=prepared)
+        if len(self.classes_) == 0:
+            return np.empty((len(items), 0))
+        score = partial(mean_log_likelihoods, prepared=self.densities_ or self._densities())
         parts = parallel_map(score, frame_batches(items), self.n_jobs, self.verbose, "Scoring")
         return np.concatenate(list(parts))
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Utterances) -> np.ndarray:
         """The softmax of `score_samples`, of shape (n_utterances, n_speakers).
 
         An utterance counts as one observation. Counting each frame would make every answer

@@ -1,30 +1,21 @@
 """Verification with one SVM per speaker."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Any
-
 import numpy as np
 
-from spkrec._base.parallel import batches, parallel_map
+from spkrec._base.parallel import Workers
 from spkrec._base.parameters import check_between, check_count, check_option, draw_seed
-from spkrec._numerics.kernel_svm import (
-    KEPT_VALUES,
-    NystroemSolver,
-    Speaker,
-    check_exact_size,
-    solve_exact,
-)
-from spkrec._numerics.kernels import Kernel, KernelMap
+from spkrec._base.types import Background, Seed
+from spkrec._numerics.kernels import Kernel
 from spkrec._numerics.pooling import require_distinct_means, sample_frames
-from spkrec.models._verifier import Model, ModelVerifier
-from spkrec.models._voices import Items
+from spkrec.gallery._speech import Speech
+from spkrec.models._gallery_verifier import GalleryVerifier
+from spkrec.models._scorer import learned
+from spkrec.models._svm_scorer import SVMScorer
 
 _MOST_VECTORS_FOR_EXACT = 5000
-_EXACT_SPEAKERS_PER_TASK = 8
 
 
-class SVMVerifier(ModelVerifier):
+class SVMVerifier(GalleryVerifier):
     """One SVM per speaker against impostor frames. An utterance scores the mean of its frames.
 
     X holds a (n_frames, n_features) matrix per utterance, or is a 2-D array of vectors. The two
@@ -54,7 +45,7 @@ class SVMVerifier(ModelVerifier):
     cohort_size : int, default=100
         The number of highest cohort scores that "as" uses.
     false_accept_rate : float, default=0.01
-        The share of impostors' claims that the learned threshold is to accept.
+        The share of strangers to accept.
     threshold : float, default=None
         Use this threshold, and learn none.
     random_state : int or RandomState, default=0
@@ -67,7 +58,7 @@ class SVMVerifier(ModelVerifier):
     classes_ : ndarray of shape (n_classes,)
     speakers_ : ndarray of shape (n_speakers,)
         The enrolled speakers: `classes_`, less the impostor class of a two-class problem.
-    threshold_, identify_threshold_ : float, or None if there were too few impostors
+    threshold_, identify_threshold_ : float, or None if there are too few impostors
         For `verify` and for `identify`. `speaker_thresholds` gives those that each speaker has.
     gamma_ : float
     solver_ : str
@@ -87,6 +78,10 @@ class SVMVerifier(ModelVerifier):
     array(['bob'], dtype='<U3')
     """
 
+    gamma_ = learned("gamma", "The kernel's gamma, as a number.")
+    solver_ = learned("solver", "The solver that was used.")
+    impostor_frames_ = learned("pool", "The sample of impostor frames.")
+
     def __init__(
         self,
         C: float = 1.0,
@@ -98,12 +93,12 @@ class SVMVerifier(ModelVerifier):
         coef0: float = 0.0,
         n_landmarks: int = 1536,
         max_impostor_frames: int | None = 10_000,
-        background: Any = None,
+        background: Background = None,
         normalization: str | None = None,
         cohort_size: int = 100,
         false_accept_rate: float = 0.01,
         threshold: float | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -124,7 +119,7 @@ class SVMVerifier(ModelVerifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _check_training(self, items: Items) -> None:
+    def _check_training(self, items: np.ndarray) -> None:
         check_between("C", self.C)
         if self.gamma not in ("scale", "auto"):
             check_between("gamma, unless 'scale' or 'auto',", self.gamma)
@@ -137,96 +132,22 @@ class SVMVerifier(ModelVerifier):
         if self.kernel == "linear" or (self.kernel, self.degree) == ("poly", 1):
             require_distinct_means(items, "A linear SVM")
 
-    def _fit_shared(self, voices: dict[Any, Items]) -> None:
-        seed = draw_seed(self.random_state)
-        items = [item for own in voices.values() for item in own]
-        pool, utterance = sample_frames(items, self.max_impostor_frames, seed)
-        ends = np.searchsorted(utterance, np.cumsum([len(own) for own in voices.values()])).tolist()
-        self.impostor_frames_ = pool
-        self.impostor_rows_ = dict(zip(voices, zip([0, *ends], ends, strict=False), strict=True))
-
-        self.gamma_ = self.gamma
-        if self.gamma in ("scale", "auto"):
-            variance = pool.var(dtype=np.float64) if self.gamma == "scale" else 1
-            self.gamma_ = 1 / (pool.shape[1] * float(variance or 1))
-        self.solver_ = self.solver
-        if self.solver == "auto":
-            small = self.vector_input_ and len(pool) <= _MOST_VECTORS_FOR_EXACT
-            self.solver_ = "exact" if small else "nystroem"
-        if self.solver_ == "exact":
-            self.landmarks_ = pool
+    def learn_scorer(self, speech: Speech, names: np.ndarray, workers: Workers) -> SVMScorer:
+        seed, voices = draw_seed(self.random_state), speech.grouped(names)
+        pool, utterance = sample_frames(voices.items, self.max_impostor_frames, seed)
+        gamma, solver = self.gamma, self.solver
+        if isinstance(gamma, str):
+            variance = pool.var(dtype=np.float64) if gamma == "scale" else 1
+            gamma = 1 / (pool.shape[1] * float(variance or 1))
+        if solver == "auto":
+            is_small = np.ndim(speech.X) == 2 and len(pool) <= _MOST_VECTORS_FOR_EXACT
+            solver = "exact" if is_small else "nystroem"
+        if solver == "exact":
+            landmarks = pool
         elif self.kernel == "linear" and pool.shape[1] <= len(pool):
-            self.landmarks_ = np.eye(pool.shape[1], dtype=pool.dtype)  # nothing is approximated
+            landmarks = np.eye(pool.shape[1], dtype=pool.dtype)  # nothing is approximated
         else:
-            self.landmarks_ = sample_frames([pool], self.n_landmarks, seed)[0]
-
-    def _kernel(self) -> Kernel:
-        return Kernel(self.kernel, float(self.gamma_), self.degree, self.coef0)
-
-    def _make_models(self, voices: dict[Any, Items]) -> list[Model]:
-        pool = self.impostor_frames_
-        speakers = [
-            Speaker(own, slice(*self.impostor_rows_.get(key, (0, 0))))
-            for key, own in voices.items()
-        ]
-        for key, speaker in zip(voices, speakers, strict=True):
-            if speaker.own_rows == slice(0, len(pool)):
-                raise ValueError(
-                    f"Every sampled impostor frame belongs to {key!r}. Add speech of other "
-                    "speakers, or raise max_impostor_frames."
-                )
-        sizes = [sum(map(len, speaker.items)) for speaker in speakers]
-        if self.solver_ == "exact":
-            check_exact_size(len(pool) + max(sizes))
-            train = partial(_exact_models, self._kernel(), pool, self.C)
-            tasks = batches(speakers, sizes, _EXACT_SPEAKERS_PER_TASK * max(sizes[0], 2500))
-        else:
-            solver = NystroemSolver(self._kernel(), self.landmarks_, pool, self.C)
-            train = partial(_nystroem_models, solver)
-            tasks = batches(speakers, sizes, KEPT_VALUES // max(len(self.landmarks_), 1024))
-        trained = parallel_map(train, tasks, self.n_jobs, self.verbose, "SVMs")
-        return [model for models in trained for model in models]
-
-    def _scorer(self, models: Sequence[Model]) -> Callable[[Items], np.ndarray]:
-        coefficients = np.array([model["coefficients"] for model in models])
-        used = np.count_nonzero(coefficients, axis=0) > 0
-        used[0] = True
-        points = [self.landmarks_[used], *(m["support"] for m in models if "support" in m)]
-        kernel_map = KernelMap(self._kernel(), np.concatenate(points))
-        intercepts = np.array([model["intercept"] for model in models])
-        own = [model.get("support_coefficients", ()) for model in models]
-        return partial(_mean_scores, kernel_map, coefficients[:, used], own, intercepts)
-
-
-def _nystroem_models(solver: NystroemSolver, speakers: Sequence[Speaker]) -> list[Model]:
-    return [{"coefficients": w[:-1].copy(), "intercept": float(w[-1])} for w in solver(speakers)]
-
-
-def _exact_models(
-    kernel: Kernel, pool: np.ndarray, C: float, speakers: Sequence[Speaker]
-) -> list[Model]:
-    solutions = solve_exact(kernel, pool, C, speakers)
-    return [
-        {
-            "coefficients": shared.copy(),
-            "support": np.concatenate(speaker.items, dtype=pool.dtype)[own != 0],
-            "support_coefficients": own[own != 0],
-            "intercept": intercept,
-        }
-        for speaker, (shared, own, intercept) in zip(speakers, solutions, strict=True)
-    ]
-
-
-def _mean_scores(
-    kernel_map: KernelMap, shared: np.ndarray, own: list, intercepts: np.ndarray, items: Items
-) -> np.ndarray:
-    """One kernel block against the landmarks serves every speaker; own support vectors follow."""
-    scores = []
-    for run in batches(items, [kernel_map.n_points] * len(items), 2**22):
-        means, start = kernel_map.means(run), shared.shape[1]
-        scores.append(means[:, :start] @ shared.T + intercepts)
-        for column, coefficients in enumerate(own):
-            if len(coefficients):
-                scores[-1][:, column] += means[:, start : start + len(coefficients)] @ coefficients
-                start += len(coefficients)
-    return np.concatenate(scores)
+            landmarks = sample_frames([pool], self.n_landmarks, seed)[0]
+        kernel = Kernel(self.kernel, float(gamma), self.degree, self.coef0)
+        starts = utterance.searchsorted(np.append(voices.starts, len(speech)))
+        return SVMScorer(kernel, self.C, solver, landmarks, pool, voices.names, starts)

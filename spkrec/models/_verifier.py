@@ -1,234 +1,213 @@
-"""The verifier that keeps one model per speaker: roles of labels, cohorts and the gallery."""
+"""A classifier that also accepts and rejects, by thresholds that it learns when first asked."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Self
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
 
 import numpy as np
-from sklearn.base import clone
+from numpy.typing import ArrayLike
 
-from spkrec._base.history import history_of
-from spkrec._base.labels import check_labels, find_impostors, group_by_label, has_label
-from spkrec._base.parallel import frame_batches, parallel_map
-from spkrec._base.parameters import check_count, check_option
-from spkrec._base.splitting import check_origin
-from spkrec._base.validation import check_like_training, check_utterances
-from spkrec.models import _normalization as norm
-from spkrec.models._classifier import Verifier, check_same_kind
-from spkrec.models._threshold import TrialScores
-from spkrec.models._trials import hold_out, run_trials
-from spkrec.models._voices import (
-    Items,
-    Voices,
-    evenly,
-    excerpt,
-    group_voices,
-    originals,
-    owned,
-    split_off,
-    subset,
-    utterances,
-    without,
+from spkrec._base.labels import check_same_kind
+from spkrec._base.parallel import Lock
+from spkrec._base.parameters import check_between
+from spkrec._base.types import Label, Utterances
+from spkrec.features._screening import holds_speech
+from spkrec.metrics import neg_eer_scorer
+from spkrec.models._classifier import SpeakerClassifier
+from spkrec.thresholds._rule import Thresholds, learn_thresholds
+from spkrec.thresholds._trials import NoThresholdError, Trials
+
+Guests = Sequence[tuple[Label | None, np.ndarray]]
+"""Speakers to model for one call: the label that each has, if any, and their rows of X."""
+
+_TWO_CLASS = (
+    "This is a two-class model, whose labels mean impostor and target. To change who is "
+    "enrolled, fit with speaker names as labels."
 )
 
-Model = dict[str, Any]
+
+@dataclass(eq=False, repr=False)
+class Evidence:
+    """The trials of a gallery, once they have run. Snapshots of a verifier share them."""
+
+    trials: Trials | None = None
+    n_changes: int = 0  # speakers enrolled or removed since
+    by_rate: dict[float, Thresholds | str] = field(default_factory=dict, init=False)
+    lock: Lock = field(default_factory=Lock, init=False)
+
+    def after_change(self, speakers: np.ndarray, *, removed: bool = False) -> "Evidence":
+        """Trials hold until 0.2% of the gallery has changed, or they name someone who is gone."""
+        trials, n_changes = self.trials, self.n_changes + len(speakers)
+        if (
+            not trials
+            or 500 * n_changes > trials.n_speakers
+            or (removed and trials.mentions(speakers))
+        ):
+            return Evidence()
+        evidence = Evidence(trials, n_changes)
+        evidence.by_rate.update(self.by_rate)
+        return evidence
 
 
-class ModelVerifier(Verifier):
-    """A subclass says what all speakers share, how to model one, and how to score.
+def _warn_of(thresholds: Thresholds) -> None:
+    if pairs := [f"{first!r} and {second!r}" for first, second in thresholds.alike]:
+        warnings.warn(
+            f"{'; '.join(pairs[:10])} sound far more alike than other speakers do, so they get a "
+            "stricter threshold than the rest. If they are one person, or a recording has the "
+            "wrong name, remove them and enrol them again.",
+            stacklevel=2,
+        )
+    if thresholds.is_mismatched:
+        warnings.warn(
+            "The one enrolled speaker was recorded very unlike the background, so the threshold "
+            "is strict enough to reject most true claims. Enrol a second person, or use a "
+            "background, recorded in the same way.",
+            stacklevel=2,
+        )
 
-    Fitted state is arrays in lists and dicts, which is what `save` can store. `template_` is an
-    unfitted copy, so that later trials use the settings that the models were made with.
-    """
 
-    background: Any
-    normalization: str | None
-    cohort_size: int
-    n_jobs: int | None = None
-    verbose: int = 0
+class Verifier(SpeakerClassifier):
+    """Trials wait until a threshold is first needed, so that a search does not pay for them."""
 
-    def _fit_shared(self, voices: dict[Any, Items]) -> None:
-        """Learn what every model builds on: from the background, or else from everyone."""
+    SET_AFTER_FIT: ClassVar = ("false_accept_rate", "threshold")
+    SCORE_ATTRIBUTES: ClassVar = ("threshold_", "identify_threshold_", "speaker_thresholds")
 
-    def _make_models(self, voices: dict[Any, Items]) -> list[Model]:
-        raise NotImplementedError
+    false_accept_rate: float
+    threshold: float | None
+    impostor_labels_: np.ndarray
+    background_: np.ndarray  # those of them that background= named
+    boundary_: float | None  # for a two-class `predict` that has too few impostors for trials
+    evidence_: Evidence
 
-    def _scorer(self, models: Sequence[Model]) -> Callable[[Items], np.ndarray]:
-        """The function from utterances to raw scores of shape (n_utterances, n_models)."""
-        raise NotImplementedError
+    def compares_means(self) -> bool:
+        """Whether it averages frames into one vector before it scores them."""
+        return False
 
-    def _check_training(self, items: Items) -> None:
-        """Check the subclass's parameters, and that the utterances suit them."""
-
-    def _needs_impostors(self) -> bool:
-        return True
-
-    def fit(self, X: Any, y: Any, origin: Any = None) -> Self:
-        """Model each speaker, and prepare to learn the accept threshold.
-
-        Parameters
-        ----------
-        X : sequence of n_utterances frame matrices, or a 2-D array of vectors
-        y : array of shape (n_utterances,)
-            Speaker labels, with those of the background; or 1 for the target, and 0 or -1
-            for impostors.
-        origin : array of shape (n_utterances,), default=None
-            Equal values mark copies of one recording, which no internal split separates.
-        """
-        self._check_decision_parameters()
-        check_option("normalization", self.normalization, norm.NORMALIZATIONS)
-        check_count("cohort_size", self.cohort_size, 2)
-        items = check_utterances(self, X)
-        labels, origin = check_labels(y, len(items)), check_origin(origin, len(items))
-        impostors, enrolment = self._assign_roles(group_voices(items, labels, origin))
-        self._check_training(items)
-        enrolment = owned(enrolment)
-        self._fit_basis(impostors, enrolment)
-        models = self._enrol(enrolment)
-        self.template_, self.held_out_ = clone(self), []
-        if impostors and self.threshold is None:  # the background is not kept, so this cannot wait
-            self.held_out_ = hold_out(self, impostors, enrolment, self.false_accept_rate)
-        history = history_of(X)
-        self._refit_front_end(history, labels, origin, needed=bool(history.steps))
-        self._set_gallery(enrolment, models)
-        self.fallback_threshold_ = None
-        if impostors and self.threshold_ is None:
-            self.fallback_threshold_ = self._fallback_threshold(impostors)
-        return self
-
-    def _assign_roles(self, voices: Voices) -> tuple[Voices, Voices]:
-        """The voices that are impostors only, and those to enrol."""
-        labels = np.array(list(voices))
-        self.impostor_labels_ = labels[find_impostors(self.background, labels)]
-        self.background_ = labels[:0] if self.background is None else self.impostor_labels_
-        impostors, enrolment = split_off(voices, self.impostor_labels_)
-        if not enrolment:
-            raise ValueError("Every label in y is in background=. Add a speaker to enrol.")
-        self._check_contrast(len(enrolment))
-        if self.normalization is not None and len(impostors) < 2:
-            raise ValueError(
-                f"normalization={self.normalization!r} needs a cohort of impostors. Add other "
-                "voices to X and name their labels in background=, or set normalization=None."
-            )
-        return impostors, enrolment
-
-    def _check_contrast(self, n_speakers: int) -> None:
-        if n_speakers == 1 and not len(self.impostor_labels_) and self._needs_impostors():
-            raise ValueError(
-                "There is one speaker (1 class), and nobody to tell them from. Add recordings "
-                "of other voices to X and name their labels in background=, or enrol more speakers."
-            )
-
-    def _fallback_threshold(self, impostors: Voices) -> float:
-        """Two-class predict must decide even without trials; only the training scores are left."""
-        sides = [[x for _, x in originals(v, 100)] for v in (impostors, self.enrolment_)]
-        theirs, own = (self._scores(side, self.models_).max(axis=1) for side in sides)
-        strict = np.quantile(theirs, 1 - self.false_accept_rate)
-        return float(max((theirs.mean() + own.mean()) / 2, strict))
-
-    def _fit_basis(self, impostors: Voices, enrolment: Voices) -> None:
-        """Everything that comes before the speakers' models."""
-        shared = impostors | enrolment if self.background is None else impostors
-        self._fit_shared(utterances(shared))
-        self.cohort_models_, self.cohort_utterances_ = [], []
-        if self.normalization in ("t", "s", "as"):
-            cohort = subset(impostors, evenly(list(impostors), norm.MOST_COHORT_MODELS))
-            self.cohort_models_ = self._make_models(utterances(cohort))
-        if self.normalization in ("z", "s", "as"):
-            recordings = originals(impostors, norm.MOST_COHORT_RECORDINGS)
-            self.cohort_utterances_ = [excerpt(item) for _, item in recordings]
-
-    def _enrol(self, voices: Voices) -> list[Model]:
-        models = self._make_models(utterances(voices))
-        if self.cohort_utterances_:
-            moments = self._moments(self._raw_scores(self.cohort_utterances_, models).T)
-            for model, own in zip(models, moments.T, strict=True):
-                model["cohort_moments"] = own.copy()
-        return models
-
-    def _moments(self, cohort_scores: np.ndarray) -> np.ndarray:
-        return norm.cohort_moments(cohort_scores, self.normalization, self.cohort_size)
-
-    def _raw_scores(self, items: Items, models: Sequence[Model]) -> np.ndarray:
-        # Small tasks keep a block of scores in the cache until it is copied to the result.
-        tasks = frame_batches(items, 512 if self.vector_input_ else 16_384)
-        parts = parallel_map(self._scorer(models), tasks, self.n_jobs, self.verbose, "Scoring")
-        scores, start = np.empty((len(items), len(models))), 0
-        for part in parts:
-            scores[start : start + len(part)] = part
-            start += len(part)
-        return scores
-
-    def _test_moments(self, items: Items) -> np.ndarray | None:
-        if not self.cohort_models_:
-            return None
-        return self._moments(self._raw_scores(items, self.cohort_models_))
-
-    def _scores(
-        self, items: Items, models: Sequence[Model], by_test: np.ndarray | None = None
+    def score_pairs(
+        self, X: Utterances, modelled: np.ndarray, tested: np.ndarray, guests: Guests = ()
     ) -> np.ndarray:
-        by_model = None
-        if self.cohort_utterances_:
-            by_model = np.transpose([model["cohort_moments"] for model in models])
-        by_test = self._test_moments(items) if by_test is None else by_test
-        return norm.normalize(self._raw_scores(items, models), by_model, by_test)
+        """A score per trial, of row `tested` of X against speaker `modelled`.
 
-    def _speaker_scores(self, X: Any) -> np.ndarray:
-        return self._scores(check_like_training(self, X), self.models_)
+        The speakers are numbered through `speakers_`, and then on through `guests`.
+        """
+        raise NotImplementedError
 
-    def _trial_scores(self, X: Any, modelled: np.ndarray, tested: np.ndarray) -> np.ndarray:
-        items, n_speakers = check_like_training(self, X), len(self.models_)
-        trials_of = group_by_label(range(len(tested)), modelled)
-        models = {i: self.models_[i] for i in trials_of if i < n_speakers}
-        if guests := [i for i in trials_of if i >= n_speakers]:
-            voices = {f"\0{i}": [[items[i - n_speakers]]] for i in guests}
-            models.update(zip(guests, self._enrol(voices), strict=True))
-        scores, by_test = np.empty(len(tested)), self._test_moments(items)
-        for i, trials in trials_of.items():
-            rows = tested[trials]
-            moments = None if by_test is None else by_test[:, rows]
-            scores[trials] = self._scores([items[row] for row in rows], [models[i]], moments)[:, 0]
-        return scores
+    def run_trials(self, rate: float) -> Trials:
+        """Score enough non-target trials to resolve a false accept rate."""
+        raise NotImplementedError
 
-    def _run_trials(self, rate: float) -> TrialScores:
-        if len(self.impostor_labels_):
-            return run_trials(self, self.held_out_, rate)
-        return run_trials(self, hold_out(self, {}, self.enrolment_, rate), rate)
+    def _add(self, X: Utterances, y: np.ndarray, origin: np.ndarray | None) -> None:
+        raise NotImplementedError
 
-    def _set_gallery(self, enrolment: Voices, models: list[Model]) -> None:
-        self.enrolment_, self.models_ = enrolment, models
-        self.classes_ = self.speakers_ = np.array(list(enrolment))
-        if len(enrolment) == len(self.impostor_labels_) == 1:
-            self.classes_ = np.union1d(self.speakers_, self.impostor_labels_)
-        self._reset_thresholds()
+    def _drop(self, speaker: np.ndarray) -> None:
+        raise NotImplementedError
 
-    def _change_gallery(self, enrolment: Voices, changed: Sequence) -> None:
-        enrolment = subset(enrolment, sorted(enrolment))
-        if not len(self.impostor_labels_):
-            self._fit_basis({}, enrolment)
-            self.template_, changed = clone(self), list(enrolment)
-        models = dict(zip(self.enrolment_, self.models_, strict=True))
-        if changed:
-            models.update(zip(changed, self._enrol(subset(enrolment, changed)), strict=True))
-        self._set_gallery(enrolment, [models[key] for key in enrolment])
-
-    def _enroll(self, X: Any, y: Any, origin: Any) -> None:
-        items = check_like_training(self, X)
-        labels = check_labels(y, len(items))
-        check_same_kind(self.speakers_, labels)
-        if (taken := has_label(self.impostor_labels_.tolist(), labels)).any():
+    def add_speech(self, X: Utterances, y: np.ndarray, origin: np.ndarray | None) -> None:
+        speakers = np.unique(y)
+        check_same_kind(self.speakers_ if len(self.speakers_) else self.impostor_labels_, y)
+        if len(taken := np.intersect1d(speakers, self.impostor_labels_)):
             raise ValueError(
-                f"{labels[taken][0].item()!r} is an impostor label of this model. Enrol the "
-                "speaker under another label; to change the background, fit again."
+                f"{taken[0].item()!r} is an impostor label of this model. Enrol the speaker "
+                "under another label; to change the background, fit again."
             )
-        added = owned(group_voices(items, labels, check_origin(origin, len(items))))
-        if len(self.impostor_labels_) > len(self.background_) and set(added) != {1}:
-            raise ValueError(
-                "This is a two-class model, whose labels mean impostor and target. To enrol "
-                "more speakers, fit with speaker names as labels."
-            )
-        merged = {key: self.enrolment_.get(key, []) + own for key, own in added.items()}
-        self._change_gallery(self.enrolment_ | merged, list(merged))
+        if self._is_two_class and speakers.tolist() != [1]:
+            raise ValueError(_TWO_CLASS)
+        self._add(X, y, origin)
+        self.evidence_ = self.evidence_.after_change(speakers)
 
-    def _remove(self, speaker: Any) -> None:
-        self._check_contrast(len(self.enrolment_) - 1)
-        self._change_gallery(without(self.enrolment_, [speaker]), [])
+    def drop_speaker(self, speaker: np.ndarray) -> None:
+        if self._is_two_class:
+            raise ValueError(_TWO_CLASS)
+        self._drop(speaker)
+        self.evidence_ = self.evidence_.after_change(speaker, removed=True)
+
+    @property
+    def _is_two_class(self) -> bool:
+        return len(self.impostor_labels_) > len(self.background_)
+
+    def _check_decision_parameters(self) -> None:
+        check_between("false_accept_rate", self.false_accept_rate, 0, 1)
+        if self.threshold is not None:
+            check_between("threshold", self.threshold, -np.inf, inclusive=True)
+
+    def thresholds(self) -> Thresholds:
+        """The thresholds for `verify` and `identify`. An error gives the reason for none."""
+        now = self._now()
+        now._check_decision_parameters()
+        if now.threshold is not None:
+            return Thresholds(now.threshold, now.threshold, {})
+        evidence, rate = now.evidence_, now.false_accept_rate
+        with evidence.lock:
+            if rate not in evidence.by_rate:
+                evidence.by_rate[rate] = now._learn(rate)
+        if isinstance(found := evidence.by_rate[rate], str):
+            raise NoThresholdError(
+                f"{type(self).__name__} has no threshold: {found}. More voices in background= "
+                f"give one ({0.2 / rate:.0f} speakers with {1 / rate:.0f} recordings in all will "
+                "do). predict and score_samples need none."
+            )
+        return found
+
+    def _learn(self, rate: float) -> Thresholds | str:
+        if len(self.speakers_) == 0:
+            return "nobody is enrolled"
+        if len(self.speakers_) == 1 and len(self.impostor_labels_) == 0:
+            return "it has too few impostors"
+        try:
+            self.evidence_.trials = self.evidence_.trials or self.run_trials(rate)
+            thresholds = learn_thresholds(
+                self.evidence_.trials, rate, is_two_class=self._is_two_class
+            )
+        except NoThresholdError as reason:
+            return str(reason)
+        _warn_of(thresholds)
+        return thresholds
+
+    def __getattr__(self, name: str) -> float | None:
+        # Not properties, which a notebook or a debugger would read, and so run the trials.
+        if name not in ("threshold_", "identify_threshold_"):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        try:
+            return self.thresholds()[name == "identify_threshold_"]  # type: ignore[return-value]
+        except NoThresholdError:
+            return None
+
+    def speaker_thresholds(self, *, best_of_all: bool = False) -> np.ndarray:
+        """The least score that `verify` accepts for each of `speakers_`; `identify`'s if asked.
+
+        It is `threshold_`, or `identify_threshold_` with `best_of_all`, except for two speakers
+        who sound alike.
+        """
+        now = self._now()
+        return now.thresholds().of(now.speakers_, open_set=best_of_all)
+
+    def score_samples(self, X: Utterances) -> np.ndarray:
+        """Scores of shape (n_utterances, n_classes), in the order of `classes_`.
+
+        In the two-class problem, the impostor's column is the target's mirrored at the threshold.
+        """
+        now = self._now()
+        scores = now.score_speakers(X)
+        if len(now.classes_) == len(now.speakers_):
+            return scores
+        undecided = now.threshold_ is None and now.boundary_ is not None
+        boundary = now.boundary_ if undecided else now.thresholds().verify
+        return np.where(now.classes_ == now.speakers_[0], scores, 2 * boundary - scores)  # type: ignore[operator]
+
+    def predict(self, X: Utterances) -> np.ndarray:
+        """The best enrolled speaker, of shape (n_utterances,); with two classes, a decision."""
+        now = self._now()
+        if len(now.classes_) == 1:
+            raise ValueError(
+                "Only one speaker is enrolled, so predict would name them for every voice. "
+                "Use verify(model, X, claimed) or identify(model, X)."
+            )
+        if len(now.classes_) == len(now.speakers_):
+            return SpeakerClassifier.predict(now, X)
+        is_target = now.classes_[now.score_samples(X).argmax(axis=1)] == now.speakers_[0]
+        return np.where(is_target & holds_speech(now, X), now.speakers_, now.impostor_labels_)
+
+    def score(self, X: Utterances, y: ArrayLike) -> float:
+        """One minus the EER over all trials of X, so that a search tunes the right thing."""
+        return 1 + neg_eer_scorer(self, X, y)

@@ -1,14 +1,17 @@
 """Any scikit-learn transformer, applied to frames."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from sklearn.base import MetaEstimatorMixin, clone
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from spkrec._base.labels import check_labels
+from spkrec._base.ordering import content_order
 from spkrec._base.transformers import RowTransformer
+from spkrec._base.types import Utterances
 from spkrec._base.validation import check_utterances
 from spkrec._numerics.pooling import require_distinct_means
 
@@ -23,7 +26,7 @@ _MEAN_COMPARING = {
 }
 
 
-def _compares_means(transformer: Any) -> bool:
+def _compares_means(transformer: BaseEstimator) -> bool:
     for part in (transformer, *transformer.get_params().values()):
         name = getattr(part, "__name__", type(part).__name__)
         if name in _MEAN_COMPARING or (name == "SVC" and part.kernel == "linear"):
@@ -58,27 +61,31 @@ class Framewise(MetaEstimatorMixin, RowTransformer):
     (98, 2)
     """
 
-    def __init__(self, transformer: Any) -> None:
+    transformer_: BaseEstimator
+
+    def __init__(self, transformer: BaseEstimator) -> None:
         self.transformer = transformer
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Utterances, y: ArrayLike | None = None) -> Self:
         """Fit a copy of the transformer to X, frames or vectors, with one label per utterance."""
         items = check_utterances(self, X)
         if _compares_means(self.transformer):
             require_distinct_means(items, type(self.transformer).__name__)
+        order = content_order(items)
+        items = items[order]
         if y is not None or get_tags(self).target_tags.required:
-            y = np.repeat(check_labels(y, len(items)), [len(item) for item in items])
+            y = np.repeat(check_labels(y, len(items))[order], [len(item) for item in items])
         transformer = clone(self.transformer)
         if hasattr(transformer, "set_output"):
             transformer.set_output(transform="default")
-        self.transformer_ = transformer.fit(np.concatenate(items, dtype=np.float64), y)
+        self.transformer_ = transformer.fit(np.concatenate(list(items), dtype=np.float64), y)
         return self
 
     def _map_rows(self, rows: np.ndarray) -> np.ndarray:
         result = self.transformer_.transform(rows.astype(np.float64))
         return np.asarray(result.toarray() if hasattr(result, "toarray") else result)
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """The transformer's names for its output columns."""
         check_is_fitted(self)
         return self.transformer_.get_feature_names_out(self._input_names(input_features))

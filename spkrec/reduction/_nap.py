@@ -1,16 +1,18 @@
 """Nuisance attribute projection."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils import Tags
 
-from spkrec._base.labels import check_labels, find_impostors, group_by_label
+from spkrec._base.labels import check_labels, find_impostors, group_by_label, is_outside
 from spkrec._base.parameters import check_between, check_count
-from spkrec._base.splitting import check_origin
+from spkrec._base.splitting import first_copies
 from spkrec._base.transformers import RowTransformer
+from spkrec._base.types import Background, Utterances
 from spkrec._base.validation import check_vectors
 from spkrec._numerics.pooling import unit_length
 
@@ -73,14 +75,18 @@ class NAP(OneToOneFeatureMixin, RowTransformer):
            [-1.,  0.]])
     """
 
+    mean_: np.ndarray
+    components_: np.ndarray
+    gains_: np.ndarray
+
     def __init__(
-        self, n_components: int = 32, *, ridge: float = 0.0, background: Any = None
+        self, n_components: int = 32, *, ridge: float = 0.0, background: Background = None
     ) -> None:
         self.n_components = n_components
         self.ridge = ridge
         self.background = background
 
-    def fit(self, X: Any, y: Any, origin: Any = None) -> Self:
+    def fit(self, X: Utterances, y: ArrayLike, origin: ArrayLike | None = None) -> Self:
         """Find the nuisance directions. The arguments are as for `SVMVerifier.fit`."""
         check_count("n_components", self.n_components)
         check_between("ridge", self.ridge, inclusive=True)
@@ -90,7 +96,7 @@ class NAP(OneToOneFeatureMixin, RowTransformer):
         classes = np.unique(labels, return_inverse=True)[1]
         if origin is not None and len(np.unique(labels[is_impostor])) == 1:
             # One label does not tell impostors apart; only a recording's copies share a voice.
-            classes = np.where(is_impostor, -1 - check_origin(origin, len(labels)), classes)
+            classes = np.where(is_impostor, -1 - first_copies(origin, labels), classes)
         if self.background is not None:
             vectors, classes = vectors[is_impostor], classes[is_impostor]
         if len(np.unique(classes)) == len(classes):
@@ -102,11 +108,13 @@ class NAP(OneToOneFeatureMixin, RowTransformer):
         count = self.n_components if self.ridge else min(self.n_components, vectors.shape[1] - 1)
         scatters, self.components_ = _strongest_directions(deviations, count)
         floor = self.ridge * float(np.vdot(deviations, deviations)) / vectors.shape[1]
+        self.vector_input_ = True
         self.mean_, self.gains_ = vectors.mean(axis=0), np.sqrt(floor / (scatters + floor))
         return self
 
-    def _learns_voices(self) -> bool:
-        return self.background is None
+    def may_know(self, speakers: np.ndarray) -> bool:
+        """Whether it may have fitted these speakers' voices."""
+        return not is_outside(self.background, speakers)
 
     def _map_rows(self, rows: np.ndarray) -> np.ndarray:
         centred = rows - self.mean_

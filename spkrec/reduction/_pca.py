@@ -1,14 +1,16 @@
 """Principal components of pooled frames."""
 
 from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
 from spkrec._base.labels import check_labels, group_by_label
 from spkrec._base.parameters import check_between, check_count, check_option
 from spkrec._base.transformers import RowTransformer
+from spkrec._base.types import Utterances
 from spkrec._base.validation import check_utterances
 from spkrec._numerics.pooling import pooled_moments, principal_axes, require_distinct_means
 
@@ -51,6 +53,13 @@ class PCAReducer(ClassNamePrefixFeaturesOutMixin, RowTransformer):
     (98, 24)
     """
 
+    components_: np.ndarray
+    mean_: np.ndarray
+    explained_variance_: np.ndarray
+    explained_variance_ratio_: np.ndarray
+    fisher_ratio_: np.ndarray | None
+    n_components_: int
+
     def __init__(
         self, n_components: float | None = None, *, whiten: bool = False, order_by: str = "variance"
     ) -> None:
@@ -58,7 +67,7 @@ class PCAReducer(ClassNamePrefixFeaturesOutMixin, RowTransformer):
         self.whiten = whiten
         self.order_by = order_by
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Utterances, y: ArrayLike | None = None) -> Self:
         """Find the components of X, frames or vectors; y is needed for the Fisher order."""
         check_option("order_by", self.order_by, ("variance", "fisher"))
         items = check_utterances(self, X)
@@ -102,7 +111,7 @@ class PCAReducer(ClassNamePrefixFeaturesOutMixin, RowTransformer):
 
 
 def _fisher_ratios(
-    items: list[np.ndarray],
+    items: np.ndarray,
     labels: np.ndarray,
     mean: np.ndarray,
     variances: np.ndarray,

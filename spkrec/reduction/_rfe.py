@@ -1,16 +1,19 @@
 """Feature selection by SVM recursive feature elimination."""
 
 from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from spkrec._base.labels import check_labels, group_by_label
+from spkrec._base.ordering import content_order
 from spkrec._base.parameters import check_between, check_count, check_option, draw_seed
 from spkrec._base.splitting import check_origin
 from spkrec._base.transformers import RowTransformer
+from spkrec._base.types import Seed, Utterances
 from spkrec._base.validation import check_utterances
 from spkrec._numerics.elimination import Criterion, LinearCriterion, RBFCriterion, rank_features
 from spkrec._numerics.pooling import pooled_moments, require_distinct_means, sample_frames
@@ -63,6 +66,11 @@ class SVMRFESelector(RowTransformer):
     array([2])
     """
 
+    ranking_: np.ndarray
+    support_: np.ndarray
+    n_features_: int
+    kernel_: str
+
     def __init__(
         self,
         n_features_to_select: float | None = None,
@@ -70,7 +78,7 @@ class SVMRFESelector(RowTransformer):
         step: int = 1,
         kernel: str = "auto",
         C: float = 1.0,
-        random_state: Any = 0,
+        random_state: Seed = 0,
         verbose: int = 0,
     ) -> None:
         self.n_features_to_select = n_features_to_select
@@ -80,7 +88,7 @@ class SVMRFESelector(RowTransformer):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, origin: Any = None) -> Self:
+    def fit(self, X: Utterances, y: ArrayLike, origin: ArrayLike | None = None) -> Self:
         """Rank the features.
 
         Parameters
@@ -93,8 +101,10 @@ class SVMRFESelector(RowTransformer):
         check_option("kernel", self.kernel, ("auto", "linear", "rbf"))
         check_count("step", self.step)
         check_between("C", self.C)
-        items = check_utterances(self, X)
-        labels = check_labels(y, len(items))
+        given = check_utterances(self, X)
+        order = content_order(given)
+        labels, origin = check_labels(y, len(given))[order], check_origin(origin, given)[order]
+        items = list(given[order])
         if len(np.unique(labels)) < 2:
             raise ValueError("SVM-RFE needs at least two speakers, but y has 1 class.")
         count, seed = self._count(), draw_seed(self.random_state)
@@ -106,7 +116,7 @@ class SVMRFESelector(RowTransformer):
         items = [(item - shift) / scale.astype(item.dtype) for item in items]
         self.kernel_ = self.kernel
         if self.kernel == "auto":
-            halves = _halves(items, labels, check_origin(origin, len(items)))
+            halves = _halves(items, labels, origin)
             self.kernel_ = "linear" if _beats_chance(halves, self.C, seed) else "rbf"
         speakers = [np.concatenate(own) for own in group_by_label(items, labels).values()]
         del items
@@ -142,7 +152,7 @@ class SVMRFESelector(RowTransformer):
         check_is_fitted(self)
         return np.flatnonzero(self.support_) if indices else self.support_.copy()
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:
         """The names of the selected features."""
         return self._input_names(input_features)[self.get_support()]
 

@@ -5,7 +5,6 @@ from sklearn.pipeline import make_pipeline
 
 from spkrec import CosineVerifier, MFCCExtractor, enroll, recipes
 from spkrec.channel import AddNoise, Augmented, TelephoneChannel
-from spkrec.models import _verifier
 
 
 def test_augmented_training_helps_and_leaves_tests_alone(voices):
@@ -31,16 +30,17 @@ def test_a_search_inside_never_tests_on_a_copy(voices, rng):
 
 
 def test_a_threshold_split_never_separates_copies(crowd, monkeypatch):
-    seen = []
-    monkeypatch.setattr(
-        _verifier.ModelVerifier, "_fit_shared", lambda self, voices: seen.append(voices)
-    )
     pipeline = make_pipeline(MFCCExtractor(), CosineVerifier())
     model = Augmented(pipeline, [AddNoise(80)]).fit(crowd.X, crowd.y == "s00")
-    folds = model.estimator_[-1].held_out_
+    seen, fit = [], CosineVerifier.fit
+    monkeypatch.setattr(
+        CosineVerifier,
+        "fit",
+        lambda self, X, y, origin=None: seen.append(X) or fit(self, X, y, origin),
+    )
+    assert model.threshold_ is not None
+    folds = model.estimator_[-1].impostors_.kept
     assert len(folds) == 3
-    for fold, voices in zip(folds, seen[1:], strict=True):
-        trained = np.array([x.mean(axis=0) for own in voices.values() for x in own])
-        assert (
-            min(abs(trained - x.mean(axis=0)).max(axis=1).min() for x in fold["utterances"]) > 0.5
-        )
+    for fold, X in zip(folds, seen, strict=True):
+        trained = np.array([x.mean(axis=0) for x in X])
+        assert min(abs(trained - x.mean(axis=0)).max(axis=1).min() for x in fold.background.X) > 0.5

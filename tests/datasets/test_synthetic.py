@@ -5,12 +5,12 @@ from spkrec.datasets import make_speakers
 
 
 def test_synthetic_voices_are_seeded_and_sessions_matter():
-    voices = make_speakers(12, 4, duration=1.0)
+    voices = make_speakers(12, 4, duration=2.0)
     np.testing.assert_array_equal(
-        make_speakers(2, 4, duration=1.0).data[5].samples, voices.data[5].samples
+        make_speakers(2, 4, duration=2.0).data[5].samples, voices.data[5].samples
     )
     assert not np.array_equal(
-        make_speakers(1, 4, duration=1.0, random_state=1).data[0].samples, voices.data[0].samples
+        make_speakers(1, 4, duration=2.0, random_state=1).data[0].samples, voices.data[0].samples
     )
     X, y = voices.data, voices.target
     within, across = (

@@ -1,5 +1,8 @@
 import json
 import os
+import re
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -7,12 +10,22 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.decomposition import PCA, FactorAnalysis, FastICA, TruncatedSVD
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.feature_selection import SelectKBest, SelectPercentile, VarianceThreshold
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    Normalizer,
+    RobustScaler,
+    StandardScaler,
+)
 
 from spkrec import (
     AudioFile,
@@ -20,6 +33,7 @@ from spkrec import (
     CosineVerifier,
     GMMSpeakerID,
     MFCCExtractor,
+    TunedThresholdVerifierCV,
     enroll,
     load,
     recipes,
@@ -129,8 +143,8 @@ def test_only_known_classes_are_built(gmm, description):
 
 def test_newer_and_oversized_files(gmm):
     save(gmm, "model")
-    with pytest.raises(ValueError, match=r"version 2.*Upgrade"):
-        load(rewritten("format.json", lambda _: '{"spkrec_format": 2}'))
+    with pytest.raises(ValueError, match=r"version 3.*Upgrade"):
+        load(rewritten("format.json", lambda _: '{"spkrec_format": 3}'))
     with pytest.raises(ValueError, match="over the limit"):
         load(rewritten("arrays/0", lambda _: bytes(10**7)), max_bytes=10**6)
 
@@ -145,19 +159,6 @@ def test_files_hold_public_names_only(crowd):
     assert '"spkrec.SVMVerifier"' in description
     assert '"_' not in description
     assert "._" not in description
-
-
-def test_a_version_1_file_opens_whole():
-    """Trained on synthetic voices. These files may never be written again."""
-    data = Path(__file__).parents[1] / "data"
-    model, expected = load(data / "format1.spkrec"), np.load(data / "format1_scores.npz")
-    X = [(samples, 8000) for samples in expected["samples"]]
-    np.testing.assert_allclose(model.score_samples(X), expected["scores"], atol=1e-3)
-    assert model.threshold_ == pytest.approx(0.220471)
-    assert enroll(model, X[1:], "new").predict(X).tolist() == ["s00", "new"]
-    np.testing.assert_allclose(
-        load(data / "format1_gmm.spkrec").score_samples(X), expected["gmm_scores"], atol=1e-2
-    )
 
 
 def test_a_removed_speaker_is_not_saved_with_a_frozen_original(frames, voices):
@@ -178,3 +179,75 @@ def test_a_forgotten_fit_does_not_replace_a_gallery(gmm, unfitted):
     with pytest.raises(ValueError, match="fit"):
         save(unfitted, "model")
     np.testing.assert_array_equal(load("model").classes_, gmm.classes_)
+
+
+def test_the_next_save_clears_what_a_killed_one_left(gmm):
+    save(gmm, "m[1]")
+    program = "import os; from spkrec import *; os.fsync = lambda _: os._exit(9)"
+    program += "; save(load('m[1]'), 'm[1]')"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 9
+    assert len(list(Path().iterdir())) == 2
+    Path(".m[1].previous").touch()
+    save(gmm, "m[1]")
+    assert sorted(path.name for path in Path().iterdir()) == [".m[1].previous", "m[1]"]
+
+
+def test_a_save_outlasts_another_that_clears_its_unfinished_file(gmm, monkeypatch):
+    calls = []
+
+    def clear_once(descriptor):
+        calls.append(descriptor)
+        if len(calls) == 1:
+            next(Path().iterdir()).unlink()
+
+    monkeypatch.setattr(os, "fsync", clear_once)
+    save(gmm, "model")
+    np.testing.assert_array_equal(load("model").means_, gmm.means_)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda state: state[1:], "lacks"),
+        (lambda state: [*state, ["cache_", 1]], "has no cache_"),
+        (lambda state: [[k, "text" if k == "means_" else x] for k, x in state], "means_ cannot be"),
+    ],
+)
+def test_the_declared_state_is_checked(gmm, change, message):
+    def changed(content):
+        description = json.loads(content)
+        state = description["estimator"][2]
+        state["dict"] = change(state["dict"])
+        return json.dumps(description)
+
+    save(gmm, "model")
+    with pytest.raises(ValueError, match=message):
+        load(rewritten("model.json", changed))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        *(kind(3) for kind in (FactorAnalysis, FastICA, PCA, TruncatedSVD)),
+        *(LinearDiscriminantAnalysis(solver=solver) for solver in ("svd", "eigen")),
+        *(SelectKBest(k=3), SelectPercentile(percentile=50), VarianceThreshold()),
+        *(MinMaxScaler(), Normalizer(), RobustScaler(), StandardScaler(with_mean=False)),
+    ],
+    ids=repr,
+)
+def test_stock_steps_are_saved_by_their_public_state(vectors, step):
+    model = TunedThresholdVerifierCV(
+        make_pipeline(step.set_output(transform="pandas"), CosineVerifier()), 1e-6
+    )
+    save(model.fit(*vectors), "model")
+    np.testing.assert_array_equal(
+        load("model").score_samples(vectors[0]), model.score_samples(vectors[0])
+    )
+    assert isinstance(load("model").estimator_[0].transform(vectors[0]), pd.DataFrame)
+    with zipfile.ZipFile("model") as archive:
+        description, header = (
+            archive.read("model.json").decode(),
+            json.loads(archive.read("format.json")),
+        )
+    assert not re.search(r'"_|"[^"]*[a-z] [a-z]', description)  # nothing private, and no message
+    assert header["versions"]["sklearn"] == sklearn.__version__

@@ -1,31 +1,31 @@
 """Scoring a long recording window by window."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils import Bunch
 
-from spkrec._base.composition import bare_sample_rate, classifier_input, on_model_scale
+from spkrec._base.composition import (
+    bare_sample_rate,
+    classifier_input,
+    final_step,
+    on_model_scale,
+    snapshot,
+)
 from spkrec._base.items import Audio
 from spkrec._base.parameters import check_between
+from spkrec._base.types import Model, Recording
 from spkrec.audio._load import load
-from spkrec.features._speech import is_speech
-from spkrec.models._classifier import Verifier
-from spkrec.models._decisions import MIN_SPEECH, best_match, named
-from spkrec.models._front_end import accept_thresholds
-from spkrec.models._gallery import fitted_classifier
-from spkrec.models._threshold import FEWEST_VOICES
-
-_WINDOWS_PER_PASS = 256
+from spkrec.features._screening import spoken_parts
+from spkrec.models._verifier import Verifier
+from spkrec.tasks._judge import Judge, fitted_classifier, named
 
 
 def score_windows(
-    model: Any,
-    recording: Any,
+    model: Model,
+    recording: Recording,
     *,
     window: float = 3.0,
     window_step: float = 1.0,
-    unknown: Any = None,
+    unknown: object = None,
 ) -> Bunch:
     """Score a long recording window by window, to see who of the enrolled speaks when.
 
@@ -44,7 +44,7 @@ def score_windows(
     Bunch
         ``start`` and ``end`` in seconds and ``speaker``, each of shape (n_windows,);
         ``speakers``; and ``scores`` of shape (n_windows, n_speakers). A window without speech
-        has NaN scores and is `unknown`. So is a stranger's name, if the model has a threshold.
+        has NaN scores and is `unknown`. A verifier names each window as `identify` does.
 
     Examples
     --------
@@ -58,31 +58,24 @@ def score_windows(
     """
     check_between("window", window, 1, inclusive=True)
     check_between("window_step", window_step)
-    classifier = fitted_classifier(model)
+    judge = Judge.of(model) if isinstance(fitted_classifier(model), Verifier) else None
+    classifier = final_step(model := judge.model if judge else snapshot(model))
     samples, rate = load(recording, None, bare_sample_rate(model)).audio
     width = min(round(window * rate), len(samples))
     last = len(samples) - width
     starts = np.append(np.arange(0, last, max(round(window_step * rate), 1)), last)
     windows = [Audio(samples[start : start + width], rate) for start in starts]
-    spoken = np.flatnonzero([is_speech(audio, MIN_SPEECH) for audio in windows])
-
-    speakers, score = classifier.classes_, classifier.score_samples
-    thresholds = np.array(-np.inf)
-    if isinstance(classifier, Verifier):
-        speakers, score = classifier.speakers_, classifier._speaker_scores
-        # A handful of speakers give no threshold, and their windows go to the best of them.
-        blocked = classifier.obstacle_ is not None and len(speakers) > FEWEST_VOICES
-        if classifier.threshold_ is not None or blocked or len(speakers) == 1:
-            thresholds = accept_thresholds(model, best_of_all=True)
+    speakers, found = classifier.speakers_, np.full(len(windows), -1)
     scores = np.full((len(windows), len(speakers)), np.nan)
-    for first in range(0, len(spoken), _WINDOWS_PER_PASS):
-        rows = spoken[first : first + _WINDOWS_PER_PASS]
-        scores[rows] = score(classifier_input(model, [windows[row] for row in rows]))
-    best, known = best_match(scores, thresholds)
+    for rows, part, _ in spoken_parts(model, windows) if len(speakers) else ():
+        scores[rows] = classifier.score_speakers(classifier_input(model, part))
+        best = scores[rows].argmax(axis=1)
+        is_known = judge.decide(best, scores[rows, best], open_set=True) if judge else True
+        found[rows] = np.where(is_known, best, -1)
     return Bunch(
         start=starts / rate,
         end=(starts + width) / rate,
-        speaker=named(speakers[best], known, unknown),
+        speaker=named(speakers, found, unknown),
         speakers=speakers,
         scores=on_model_scale(model, scores),
     )

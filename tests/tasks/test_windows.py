@@ -5,8 +5,7 @@ from sklearn.pipeline import make_pipeline
 from spkrec import (
     CosineVerifier,
     MFCCExtractor,
-    PCAReducer,
-    SupervectorEmbedder,
+    identify,
     recipes,
     score_windows,
 )
@@ -31,8 +30,15 @@ def test_windows(crowd):
     assert np.isnan(windows.scores[1]).all()
 
 
-def test_windows_name_nobody_where_the_trials_failed(crowd):
-    steps = MFCCExtractor(), SupervectorEmbedder(2), PCAReducer(100), CosineVerifier()
-    model = make_pipeline(*steps).fit(crowd.X, crowd.y)
-    with pytest.raises(ValueError, match="cannot be refitted"):
-        score_windows(model, crowd.strangers[0])
+@pytest.mark.parametrize("rate", [0.2, 0.01, 1e-6])
+def test_windows_decide_as_identify_does(crowd, rate):
+    verifier = CosineVerifier(background=crowd.background, false_accept_rate=rate)
+    model = make_pipeline(MFCCExtractor(), verifier).fit(crowd.X, crowd.y)
+    X = [*crowd.X_test, *crowd.strangers[::4]]
+    talk = np.concatenate([audio.samples for audio in X]), 8000
+    if rate < 0.01:
+        with pytest.raises(ValueError, match="no threshold"):
+            score_windows(model, talk)
+    else:
+        windows = score_windows(model, talk, window=2, window_step=2)
+        assert windows.speaker.tolist() == identify(model, X).tolist()

@@ -1,17 +1,19 @@
 """Scoring a list of trials."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from spkrec._base.composition import classifier_input, on_model_scale
-from spkrec.models._decisions import fitted_verifier
+from spkrec._base.composition import ask, final_step, snapshot
+from spkrec._base.types import FilePath, Item, Model
+from spkrec.tasks._judge import fitted_verifier
 
 
-def score_trials(model: Any, trials: Any, recordings: Mapping | str | os.PathLike) -> np.ndarray:
+def score_trials(
+    model: Model, trials: Mapping[str, ArrayLike], recordings: Mapping[str, Item] | FilePath
+) -> np.ndarray:
     """Score each trial of a list, processing each recording once.
 
     A trial's first id names an enrolled speaker, or else a recording, which is then enrolled
@@ -37,7 +39,8 @@ def score_trials(model: Any, trials: Any, recordings: Mapping | str | os.PathLik
     >>> score_trials(model, trials, {"u1": [3, 4], "u2": [4, 3]}).round(2)
     array([0.6 , 0.96])
     """
-    verifier = fitted_verifier(model)
+    fitted_verifier(model)
+    verifier = final_step(model := snapshot(model))
     enrol, test = (np.asarray(trials[side]).astype(str) for side in ("enrol", "test"))
     speakers = {str(label): i for i, label in enumerate(verifier.speakers_.tolist())}
     ids = np.union1d(test, enrol[~np.isin(enrol, list(speakers))])
@@ -53,5 +56,5 @@ def score_trials(model: Any, trials: Any, recordings: Mapping | str | os.PathLik
     # One numbering for both: the enrolled speakers, then the recordings.
     index = {name: len(speakers) + i for i, name in enumerate(ids.tolist())} | speakers
     modelled = np.array([index[name] for name in enrol.tolist()])
-    scores = verifier._trial_scores(classifier_input(model, X), modelled, ids.searchsorted(test))
-    return on_model_scale(model, scores)
+    guests = [(None, np.array([row])) for row in range(len(ids))]
+    return ask(model, "score_pairs", X, modelled, ids.searchsorted(test), guests)

@@ -1,28 +1,40 @@
-"""One file per model: a zip archive of JSON and raw arrays, from which no code is run."""
+"""Writing and reading the archive."""
 
+import glob
 import json
 import os
 import tempfile
+import threading
 import zipfile
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
+import scipy
+import sklearn
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
-from spkrec._serialization import Decoder, Encoder
+from spkrec._base.composition import final_step, snapshot
+from spkrec._base.types import FilePath
+from spkrec._version import __version__
+from spkrec.persistence import _format1
+from spkrec.persistence._decoding import Reader, build
+from spkrec.persistence._encoding import Encoder
+from spkrec.tasks._enrolment import learn_ahead
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_UNPACKED_BYTES = 2**33
 _MAX_JSON_BYTES = 2**28
+_UNFINISHED = ".unfinished"
+_saving = threading.Lock()  # or an older gallery could be the last to be written
 
 
-def save(model: Any, path: str | os.PathLike) -> None:
+def save(model: BaseEstimator, path: FilePath) -> None:
     """Write a model to one file, which later releases can load.
 
     The old file stays whole until the new one is complete. A saved model is biometric data, so
-    only its owner may read the file.
+    only its owner may read the file. A verifier learns its thresholds first, if it has not yet.
 
     Parameters
     ----------
@@ -41,29 +53,52 @@ def save(model: Any, path: str | os.PathLike) -> None:
     """
     if not hasattr(model, "get_params"):
         raise TypeError(f"save(model, path) takes an estimator first, not {type(model).__name__}.")
-    encoder = Encoder()
-    description = json.dumps(encoder.encode(model), allow_nan=False)
-    if is_classifier(model):  # or a forgotten fit would replace a gallery with an empty one
-        check_is_fitted(model, msg="This %(name)s has no speakers yet. Call fit before save.")
     path = Path(path).resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {path.parent}. Create it first.")
-    descriptor, unfinished = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    with _saving:
+        while not _write(_ready(model), path):
+            pass
+        for leftover in path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}{_UNFINISHED}"):
+            with suppress(OSError):  # Windows keeps a file that is still being written
+                leftover.unlink()
+
+
+def _ready(model: BaseEstimator) -> BaseEstimator:
+    if not is_classifier(model):
+        return model
+    Encoder().encode(clone(model))  # a step that cannot be saved is told before anything else
+    # Or a forgotten fit would replace a gallery with an empty one.
+    check_is_fitted(model, msg="This %(name)s has no speakers yet. Call fit before save.")
+    learn_ahead(model := snapshot(model), final_step(model))
+    return model
+
+
+def _write(model: BaseEstimator, path: Path) -> bool:
+    """False if another process cleared the unfinished file away, taking it for a leftover."""
+    encoder = Encoder()
+    description = json.dumps(encoder.encode(model), allow_nan=False)
+    versions = {library.__name__: library.__version__ for library in (np, scipy, sklearn)}
+    header = {"spkrec_format": FORMAT_VERSION, "versions": {"spkrec": __version__} | versions}
+    descriptor, name = tempfile.mkstemp(_UNFINISHED, f".{path.name}.", path.parent)
     try:
         with os.fdopen(descriptor, "wb") as file:
             with zipfile.ZipFile(file, "w") as archive:
-                archive.writestr("format.json", json.dumps({"spkrec_format": FORMAT_VERSION}))
+                archive.writestr("format.json", json.dumps(header))
                 archive.writestr("model.json", description, zipfile.ZIP_DEFLATED)
                 for index, array in enumerate(encoder.arrays):
                     archive.writestr(f"arrays/{index}", array.view(np.uint8).data)  # type: ignore[arg-type]
             file.flush()
             os.fsync(file.fileno())
-        Path(unfinished).replace(path)
+        with suppress(FileNotFoundError):
+            Path(name).replace(path)
+            return True
+        return False
     finally:
-        Path(unfinished).unlink(missing_ok=True)
+        Path(name).unlink(missing_ok=True)
 
 
-def load(path: str | os.PathLike, *, max_bytes: int = MAX_UNPACKED_BYTES) -> Any:
+def load(path: FilePath, *, max_bytes: int = MAX_UNPACKED_BYTES) -> BaseEstimator:
     """Read a model that `save` wrote. No code from the file is run.
 
     Parameters
@@ -87,9 +122,7 @@ def load(path: str | os.PathLike, *, max_bytes: int = MAX_UNPACKED_BYTES) -> Any
         try:
             with zipfile.ZipFile(file) as archive:
                 if (refusal := _refusal(archive, max_bytes)) is None:
-                    return json.loads(
-                        _read_json(archive, "model.json"), object_hook=Decoder(archive).decode
-                    )
+                    return _read(archive)
         except Exception as error:  # damage can surface in zipfile, zlib, json, NumPy or a class
             raise ValueError(
                 f"{path} is damaged, truncated or not a spkrec model ({type(error).__name__}: "
@@ -103,6 +136,20 @@ def _read_json(archive: zipfile.ZipFile, name: str) -> bytes:
         return file.read(_MAX_JSON_BYTES)
 
 
+def _format_version(archive: zipfile.ZipFile) -> int:
+    return json.loads(_read_json(archive, "format.json"))["spkrec_format"]
+
+
+def _read(archive: zipfile.ZipFile) -> BaseEstimator:
+    is_old = _format_version(archive) == 1
+    reader = Reader(archive, _format1.TYPES if is_old else {})
+    description = json.loads(_read_json(archive, "model.json"), object_hook=reader.read)
+    model = build(_format1.to_format_2(description) if is_old else description)
+    if not isinstance(model, BaseEstimator):
+        raise ValueError("it holds no estimator")
+    return model
+
+
 def _refusal(archive: zipfile.ZipFile, max_bytes: int) -> str | None:
     entries = archive.infolist()
     if (size := sum(entry.file_size for entry in entries)) > max_bytes:
@@ -113,7 +160,6 @@ def _refusal(archive: zipfile.ZipFile, max_bytes: int) -> str | None:
         raise ValueError("unknown compression")
     if archive.getinfo("model.json").file_size > _MAX_JSON_BYTES:
         return f"has a description over the limit of {_MAX_JSON_BYTES} bytes."
-    version = json.loads(_read_json(archive, "format.json"))["spkrec_format"]
-    if version > FORMAT_VERSION:
-        return f"has format version {version}, newer than {FORMAT_VERSION}. Upgrade spkrec."
+    if (found := _format_version(archive)) > FORMAT_VERSION:
+        return f"has format version {found}, newer than {FORMAT_VERSION}. Upgrade spkrec."
     return None

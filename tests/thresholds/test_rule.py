@@ -1,23 +1,35 @@
+import inspect
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 from spkrec import (
+    CMVN,
     CalibratedVerifier,
     CosineVerifier,
     FusedVerifier,
+    MFCCExtractor,
+    SupervectorEmbedder,
     SVMVerifier,
+    TunedThresholdVerifierCV,
+    enroll,
     identify,
     load,
+    recipes,
+    remove_speaker,
     save,
     verify,
 )
 from spkrec._base.composition import final_step
-from spkrec.models._threshold import upper_quantile
-from spkrec.models._verifier import ModelVerifier
+from spkrec.models._gallery_verifier import GalleryVerifier
+from spkrec.thresholds._rule import upper_quantile
 from tests.models.helpers import BACKGROUND
+from tests.sounds import in_one_room
 
 
 @pytest.mark.parametrize("draw", ["normal", "exponential", "uniform"])
@@ -77,7 +89,7 @@ def test_scoring_runs_no_trials_and_a_saved_model_needs_none(population, monkeyp
     X, y = population(range(10), 4)
     expected = CosineVerifier().fit(X, y).threshold_
     save(CosineVerifier().fit(X, y), "model")
-    monkeypatch.setattr(ModelVerifier, "_run_trials", None)
+    monkeypatch.setattr(GalleryVerifier, "run_trials", None)
     assert CosineVerifier().fit(X, y).score(X, y) > 0.9
     assert load("model").threshold_ == expected
 
@@ -134,3 +146,77 @@ def test_a_wrapper_gives_every_threshold_on_its_own_scale(population):
     assert 0 < named.mean() < 1
     assert model.speaker_thresholds() == pytest.approx([model.threshold_] * len(model.speakers_))
     assert model.speaker_thresholds(best_of_all=True) == pytest.approx(model.identify_threshold_)
+
+
+@pytest.mark.parametrize("background", [None, BACKGROUND], ids=["alone", "background"])
+def test_a_search_and_a_notebook_train_nothing_for_thresholds(
+    make_verifier, population, background, monkeypatch
+):
+    X, y = population([*range(10), *range(100, 130 if background else 0)], 4)
+    for kind in (GalleryVerifier, TunedThresholdVerifierCV):
+        monkeypatch.setattr(kind, "run_trials", None)
+    search = GridSearchCV(make_verifier(background=background), {}, cv=2, error_score="raise")
+    for model in (search.fit(X, y), CalibratedVerifier(search.estimator).fit(X, y)):
+        assert "Verifier" in model._repr_html_()
+        assert inspect.getmembers(model)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        recipes.recognizer(),
+        recipes.lpcc_svm(),
+        CalibratedVerifier(recipes.lpcc_svm(), cv=2),
+        TunedThresholdVerifierCV(recipes.lpcc_svm()),
+        GridSearchCV(recipes.lpcc_svm(), {}, cv=2),
+    ],
+    ids=["recognizer", "pipeline", "calibrated", "tuned", "search"],
+)
+def test_the_error_says_how_to_set_a_threshold(voices, model):
+    model.fit(voices.data[:18], voices.target[:18])
+    with pytest.raises(ValueError, match="no threshold") as error:
+        verify(model, voices.data[:1], "s00")
+    threshold, rate = re.findall(r"model\.[\w.]*set_params\(\w+=", str(error.value))
+    eval(f"{rate}0.2)")
+    assert final_step(model).false_accept_rate == 0.2
+    eval(f"{threshold}-1e9)")
+    assert verify(model, voices.data[-1:], "s00").all()
+
+
+class TestOneSpeakerAndABackgroundFromElsewhere:
+    @pytest.fixture(scope="class", params=["svm", "supervectors"])
+    @classmethod
+    def empty(cls, request, speech):
+        X, y = speech("background")
+        front_end = MFCCExtractor(deltas=1, frame_step=0.02), CMVN()
+        steps = {
+            "svm": [SVMVerifier(background=y, n_landmarks=256)],
+            "supervectors": [SupervectorEmbedder(32, background=y), CosineVerifier(background=y)],
+        }
+        return make_pipeline(*front_end, *steps[request.param]).fit(X, y)
+
+    def rates(self, empty, enrolment, tests):
+        Z, y = empty[:-1].transform(tests[0]), tests[1]
+        rates = []
+        for speaker in np.unique(enrolment[1])[::3]:
+            own = [x for x, label in zip(*enrolment, strict=True) if label == speaker]
+            named = identify(enroll(empty, own, speaker)[-1], Z, unknown="") == speaker
+            rates.append([named[y != speaker].mean(), named[y == speaker].mean()])
+            remove_speaker(empty, speaker)
+        return np.mean(rates, axis=0)
+
+    def test_it_is_lenient_where_they_are_alike(self, empty, speech):
+        strangers, members = self.rates(empty, speech("chapters/enrol"), speech("chapters/test"))
+        assert strangers < 0.02
+        assert members > 0.4
+
+    def test_it_is_strict_in_one_room(self, empty, speech):
+        enrolment, tests = (
+            (in_one_room(X[:n]), y[:n])
+            for (X, y), n in ((speech("sentences/enrol"), 240), (speech("sentences/test"), 120))
+        )
+        with pytest.warns(UserWarning, match="very unlike the background"):
+            assert self.rates(empty, enrolment, tests)[0] < 0.02
+        with pytest.raises(ValueError, match="Enrol a second recording"):
+            identify(enroll(empty, enrolment[0][:1], "ann"), tests[0][:1])
+        remove_speaker(empty, "ann")

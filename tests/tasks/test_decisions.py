@@ -4,16 +4,29 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from spkrec import CosineVerifier, MFCCExtractor, SVMVerifier, identify, recipes, verify
+from spkrec import (
+    CalibratedVerifier,
+    CosineVerifier,
+    GMMSpeakerID,
+    MFCCExtractor,
+    SupervectorEmbedder,
+    SVMVerifier,
+    enroll,
+    identify,
+    recipes,
+    top_speakers,
+    verify,
+)
 from spkrec.audio import _load
-from spkrec.models._decisions import best_match
+from spkrec.channel import AddNoise
+from spkrec.datasets import find_unusable
+from tests import sounds as made
 
 
 def test_mistakes(population):
     X, y = population(range(2), 2)
     for model, labels, message in (
         (SVMVerifier(background="absent"), y, "No background label"),
-        (SVMVerifier(background=y), y, "Add a speaker"),
         (SVMVerifier(), ["a"] * 4, "other voices"),
     ):
         with pytest.raises(ValueError, match=message):
@@ -46,8 +59,9 @@ def test_only_speech_is_accepted_whatever_it_scores(voices, rng):
     assert verify(
         model[-1], model[:-1].transform([white, snippet, voices.data[0]]), "s00"
     ).tolist() == [False, False, True]
-    with pytest.raises(ValueError, match="silent"):
-        verify(model, [np.zeros(48000)], "s00")
+    batch = [np.zeros(48000), voices.data[0].samples, np.ones(9), np.zeros(0)]
+    assert verify(model, batch, "s00").tolist() == [False, True, False, False]
+    assert identify(model, batch).tolist() == [None, "s00", None, None]
 
 
 def test_nested_pipelines_reject_noise_too(voices, rng):
@@ -81,7 +95,55 @@ def test_min_speech(voices, min_speech, accepted):
     assert (identify(model, X, unknown="", min_speech=min_speech) != "").tolist() == accepted
 
 
-def test_a_score_under_its_own_threshold_does_not_hide_one_that_passes():
-    best, known = best_match(np.array([[5, 2, 3], [7, 2, 3], [5, 0, 0]]), np.array([6, 1, 1]))
-    assert best[known].tolist() == [2, 0]
-    assert known.tolist() == [True, True, False]
+TWO_CLASS = {
+    "frames": recipes.lpcc_svm().set_params(svm__threshold=-1e9, svm__n_landmarks=32),
+    "vectors": make_pipeline(MFCCExtractor(), SupervectorEmbedder(2), CosineVerifier(threshold=-9)),
+    "recognizer": recipes.recognizer(threshold=-1e9),
+}
+
+
+@pytest.mark.parametrize("name", TWO_CLASS)
+def test_two_class_predict_checks_for_speech(voices, name):
+    model = TWO_CLASS[name].fit(voices.data[:18], voices.target[:18] == "s00")
+    X = [voices.data[0], *(made.make_sound(kind, 0) for kind in made.KINDS)]
+    assert model.predict(X).tolist() == [True] + [False] * len(made.KINDS)
+
+
+@pytest.mark.parametrize("kind", made.KINDS)
+@pytest.mark.parametrize(
+    "model",
+    [recipes.mfcc_gmm(), make_pipeline(AddNoise(), MFCCExtractor(), GMMSpeakerID(2))],
+    ids=["plain", "through a channel"],
+)
+def test_only_speech_is_enrolled(voices, model, kind):
+    X, y, sound = list(voices.data[:12]), list(voices.target[:12]), made.make_sound(kind, 0)
+    with pytest.raises(ValueError, match=r"X\[12\].*speech"):
+        model.fit([*X, sound], [*y, "new"])
+    with pytest.raises(ValueError, match=r"X\[0\].*speech"):
+        enroll(model.fit(X, y), [sound], "new")
+    assert [bad.index for bad in find_unusable([*X, sound])] == [12]
+
+
+def test_fit_takes_words_and_drowned_speech_but_enroll_no_snippet(voices):
+    words = [(audio.samples[3200:11200], 16000) for audio in voices.data[:12]]
+    model = recipes.mfcc_gmm().fit(words, voices.target[:12])
+    with pytest.raises(ValueError, match=r"needs 0\.75 s"):
+        enroll(model, words[:1], "new")
+    assert len(model.fit(AddNoise(-20).transform(voices.data), voices.target).classes_) == 6
+
+
+def test_an_offset_changes_no_score(voices):
+    model = recipes.lpcc_svm().set_params(svm__n_landmarks=64).fit(voices.data, voices.target)
+    shifted = [(audio.samples + 0.1, 16000) for audio in voices.data]
+    np.testing.assert_allclose(
+        model.score_samples(shifted), model.score_samples(voices.data), atol=0.01
+    )
+
+
+@pytest.mark.parametrize("k", [1, 3, 99])
+def test_top_speakers_equals_a_sort(make_verifier, population, k):
+    X, y = population(range(8), 3)
+    model = CalibratedVerifier(make_verifier()).fit(X, y)
+    scores, top = model.score_samples(X), top_speakers(model, X, k)
+    np.testing.assert_array_equal(top.speaker, model.classes_[np.argsort(-scores)[:, :k]])
+    np.testing.assert_allclose(top.score, -np.sort(-scores)[:, :k])

@@ -1,0 +1,1 @@
+"""Who is enrolled: labels, models and enrolment speech. Nothing here is changed in place."""

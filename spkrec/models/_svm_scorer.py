@@ -1,0 +1,103 @@
+"""Training and scoring one SVM per speaker against shared impostor frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from spkrec._base.items import object_array
+from spkrec._base.parallel import Workers, batches, frame_batches
+from spkrec._base.types import Matrices
+from spkrec._numerics.kernel_svm import (
+    KEPT_VALUES,
+    NystroemSolver,
+    Speaker,
+    check_exact_size,
+    solve_exact,
+)
+from spkrec._numerics.kernels import Kernel, KernelMap
+from spkrec.gallery._gallery import Table, stacked
+from spkrec.gallery._speech import Voices
+
+_EXACT_SPEAKERS_PER_TASK = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SVMScorer:
+    kernel: Kernel
+    C: float
+    solver: str
+    landmarks: np.ndarray
+    pool: np.ndarray  # of impostor frames, speaker by speaker
+    pool_names: np.ndarray
+    pool_starts: np.ndarray  # and the end
+
+    @property
+    def gamma(self) -> float:
+        return self.kernel.gamma
+
+    def _speakers(self, voices: Voices) -> list[Speaker]:
+        spans = map(slice, self.pool_starts.tolist(), self.pool_starts[1:].tolist())
+        own_rows = dict(zip(self.pool_names.tolist(), spans, strict=True))
+        speakers = []
+        for name, items in zip(voices.names.tolist(), voices.each(), strict=True):
+            rows = slice(0, 0) if name is None else own_rows.get(str(name), slice(0, 0))
+            if rows == slice(0, len(self.pool)):
+                raise ValueError(
+                    f"Every sampled impostor frame belongs to {name!r}. Add speech of other "
+                    "speakers, or raise max_impostor_frames."
+                )
+            speakers.append(Speaker(list(items), rows))
+        return speakers
+
+    def make_models(self, voices: Voices, workers: Workers) -> Table:
+        speakers = self._speakers(voices)
+        sizes = [sum(map(len, speaker.items)) for speaker in speakers]
+        if self.solver == "exact":
+            check_exact_size(len(self.pool) + max(sizes))
+            tasks = batches(speakers, sizes, _EXACT_SPEAKERS_PER_TASK * max(sizes[0], 2500))
+            return stacked(workers.map(self._exact_models, tasks, "SVMs"))
+        solver = NystroemSolver(self.kernel, self.landmarks, self.pool, self.C)
+        tasks = batches(speakers, sizes, KEPT_VALUES // max(len(self.landmarks), 1024))
+        weights = np.concatenate(workers.map(solver, tasks, "SVMs"))
+        return {"coefficients": weights[:, :-1].copy(), "intercept": weights[:, -1].copy()}
+
+    def _exact_models(self, speakers: Sequence[Speaker]) -> Table:
+        shared, own, intercepts = zip(
+            *solve_exact(self.kernel, self.pool, self.C, speakers), strict=True
+        )
+        frames = (np.concatenate(speaker.items, dtype=self.pool.dtype) for speaker in speakers)
+        return {
+            "coefficients": np.array(shared),
+            "intercept": np.array(intercepts),
+            "support": object_array([x[w != 0] for x, w in zip(frames, own, strict=True)]),
+            "support_coefficients": object_array([w[w != 0] for w in own]),
+        }
+
+    def make_tests(self, items: np.ndarray, workers: Workers) -> Table:
+        return {"frames": items}
+
+    def score(self, tests: Table, models: Table, workers: Workers) -> np.ndarray:
+        used = np.count_nonzero(models["coefficients"], axis=0) > 0
+        used[0] = True
+        points = np.concatenate([self.landmarks[used], *models.get("support", ())])
+        own = models.get("support_coefficients", ())
+        shared = models["coefficients"][:, used]
+        score = partial(_mean_scores, KernelMap(self.kernel, points), shared, own)
+        parts = workers.map(score, frame_batches(tests["frames"]), "Scoring")
+        return np.concatenate(parts) + models["intercept"]
+
+
+def _mean_scores(
+    kernel_map: KernelMap, shared: np.ndarray, own: Matrices, items: Matrices
+) -> np.ndarray:
+    """One kernel block against the landmarks serves every speaker; own support vectors follow."""
+    scores = []
+    for run in batches(items, [kernel_map.n_points] * len(items), 2**22):
+        means, start = kernel_map.means(run), shared.shape[1]
+        scores.append(means[:, :start] @ shared.T)
+        for column, coefficients in enumerate(own):
+            scores[-1][:, column] += means[:, start : start + len(coefficients)] @ coefficients
+            start += len(coefficients)
+    return np.concatenate(scores)

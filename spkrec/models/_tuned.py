@@ -1,0 +1,148 @@
+"""A threshold from refitting a whole pipeline."""
+
+from contextlib import suppress
+from typing import Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.model_selection import BaseCrossValidator
+
+from spkrec._base.composition import enrolment_input, final_step, snapshot
+from spkrec._base.items import Audio, Degraded, is_copy, object_array, sounds_of
+from spkrec._base.labels import check_names
+from spkrec._base.parameters import check_count
+from spkrec._base.splitting import fit_with_origin
+from spkrec._base.types import Column, Model, Utterances
+from spkrec._base.validation import as_items, holds_vectors
+from spkrec.audio._batch import decoded, reader_for
+from spkrec.features._screening import takes_audio
+from spkrec.features._speech import listen
+from spkrec.gallery._speech import Speech
+from spkrec.models._meta import MetaVerifier
+from spkrec.thresholds._folds import hold_out, run_trials
+from spkrec.thresholds._trials import Trials
+
+
+class TunedThresholdVerifierCV(MetaVerifier):
+    """Learn a pipeline's thresholds by refitting all of it without some speakers.
+
+    A step that is fitted on the enrolled speakers, such as an embedder, `NAP`, PCA or LDA, sets
+    them further apart than it will set a stranger. Only voices that no step has heard show how
+    high strangers score. This keeps its input, so that `enroll` and `remove_speaker` refit too.
+
+    Parameters
+    ----------
+    estimator : Pipeline that ends in a verifier
+        Steps that learn nothing can stand before this wrapper, and then run only once.
+    false_accept_rate : float, default=0.01
+        The share of strangers to accept.
+    cv : int or splitter, default=3
+        The number of folds, or a splitter such as ``GroupKFold``, whose groups are the speakers.
+        Folds run when a threshold is first needed, until they have given enough trials.
+    threshold : float, default=None
+        Use this threshold, and learn none.
+
+    Attributes
+    ----------
+    estimator_ : the estimator, fitted on everyone
+    classes_ : ndarray of shape (n_classes,)
+    speakers_ : ndarray of shape (n_speakers,)
+    threshold_, identify_threshold_ : float, or None if there are too few impostors
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> from sklearn.decomposition import PCA
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from spkrec import CosineVerifier, TunedThresholdVerifierCV, verify
+    >>> X, y = make_blobs(200, n_features=30, centers=20, random_state=0)
+    >>> model = TunedThresholdVerifierCV(make_pipeline(PCA(15), CosineVerifier())).fit(X, y)
+    >>> verify(model, X[:2], y[0])
+    array([ True, False])
+    """
+
+    estimator_: Model
+    kept_: Speech | Trials  # a file of format 1 has only the trials
+
+    def __init__(
+        self,
+        estimator: Model,
+        false_accept_rate: float = 0.01,
+        cv: int | BaseCrossValidator = 3,
+        *,
+        threshold: float | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.false_accept_rate = false_accept_rate
+        self.cv = cv
+        self.threshold = threshold
+
+    def fit(self, X: Utterances, y: ArrayLike, origin: ArrayLike | None = None) -> Self:
+        """Fit a copy of the estimator, and keep X.
+
+        Parameters
+        ----------
+        X : sequence of n_utterances items, as the estimator takes them
+        y : array of shape (n_utterances,)
+        origin : array of shape (n_utterances,), default=None
+            Equal values mark copies of one recording, which no fold separates.
+        """
+        self._check_inner([self.estimator])
+        if not hasattr(self.cv, "split"):
+            check_count("cv, unless it is a splitter,", self.cv, 2)
+        X = decoded(self, X)
+        return self.adopt(fit_with_origin(clone(self.estimator), X, y, origin), X, y, origin)
+
+    def adopt(self, fitted: Model, X: Utterances, y: ArrayLike, origin: ArrayLike | None) -> Self:
+        """`fit`, given a copy of the estimator that has been fitted on these arguments."""
+        self.estimator_ = fitted
+        self._gather(is_new=True)
+        self.kept_ = self._keep(X, check_names(y, len(np.asarray(y))), origin)
+        return self
+
+    def _keep(self, X: Utterances, labels: np.ndarray, origin: ArrayLike | None) -> Speech:
+        sounds = sounds_of(X)
+        if takes_audio(self, X):
+            read = reader_for(self)
+            X = object_array(
+                [x if isinstance(x, Audio | Degraded) else read(x) for x in as_items(X)]
+            )
+            if len(self.impostor_labels_):
+                sounds = [None if is_copy(item) else listen(read(item)) for item in X]
+        elif not hasattr(X, "columns"):
+            X = np.array(as_items(X)) if holds_vectors(X) else object_array(as_items(X))
+        return Speech.of(cast(Column, X), labels, origin, sounds)
+
+    def _parts(self) -> list[tuple[float, Model]]:
+        return [(1, self.estimator_)]
+
+    def _refit(self, speech: Speech) -> Model:
+        return fit_with_origin(clone(self.estimator), speech.X, speech.labels, speech.origin)
+
+    def _add(self, X: Utterances, y: np.ndarray, origin: np.ndarray | None) -> None:
+        if not isinstance(self.kept_, Speech):
+            raise ValueError(
+                "This model has learned from its speakers, and was saved without the speech "
+                "that it needs to learn another. Fit it again, with everyone's recordings."
+            )
+        enrolment_input(self.estimator_, X := decoded(self, X), y, origin)  # errors name X's items
+        self.kept_ += self._keep(X, y, origin)
+        self.estimator_ = self._refit(self.kept_)
+        self._gather()
+
+    def _drop(self, speaker: np.ndarray) -> None:
+        self.estimator_ = snapshot(self.estimator_)
+        final_step(self.estimator_).drop_speaker(speaker)
+        if isinstance(self.kept_, Speech):
+            self.kept_ = self.kept_.of_speakers(speaker, invert=True)
+            with suppress(ValueError):  # a speaker can leave even if too few remain for a refit
+                self.estimator_ = self._refit(self.kept_)
+        self._gather()
+
+    def run_trials(self, rate: float) -> Trials:
+        if isinstance(self.kept_, Trials):
+            return self.kept_
+        folds = hold_out(self.estimator, self.kept_, self.impostor_labels_, rate, self.cv)
+        speech_of = self.kept_.of_speakers
+        return run_trials(self.estimator_, speech_of, folds, rate, learns_speakers=True)

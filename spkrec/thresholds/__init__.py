@@ -1,0 +1,1 @@
+"""Trials with held-out voices, and the rule from their scores to thresholds."""

@@ -1,0 +1,179 @@
+"""The one fold loop: refit a model without some voices, and try those voices on it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import BaseCrossValidator
+
+from spkrec._base.composition import ask, classifier_input, final_step, on_model_scale
+from spkrec._base.splitting import fit_with_origin
+from spkrec._base.types import Label, Model, Utterances
+from spkrec.gallery._speech import Speech, evenly
+from spkrec.thresholds._trials import FEWEST_VOICES, NonTargets, NoThresholdError, Trials
+
+_MOST_MODELS, _MOST_REMADE_MODELS = 256, 32
+
+
+class Fold(NamedTuple):
+    """A model that was fitted without some voices, and recordings of those of the background."""
+
+    model: Model
+    background: Speech
+    voices: np.ndarray
+    rows: np.ndarray  # where these recordings stand among those of all folds
+
+
+def _most_recordings(rate: float) -> float:
+    return float(np.clip(10 / rate, 1000, 30_000))
+
+
+def _held_out(
+    speech: Speech, voices: np.ndarray, is_impostor: np.ndarray, cv: int | BaseCrossValidator
+) -> Iterator[np.ndarray]:
+    if not isinstance(cv, int):
+        for _, test in cv.split(speech.X, speech.labels, voices):
+            yield np.isin(voices, voices[test])
+        return
+    turn = np.full(len(speech), -1)
+    for side in (is_impostor, ~is_impostor):
+        names, numbers = np.unique(voices[side], return_inverse=True)
+        turn[side] = numbers % cv if len(names) > 1 else -1
+    yield from (turn == k for k in range(turn.max(initial=-1) + 1))
+
+
+def hold_out(
+    estimator: Model,
+    speech: Speech,
+    impostor_labels: np.ndarray,
+    rate: float,
+    cv: int | BaseCrossValidator = 3,
+) -> tuple[Fold, ...]:
+    """Clones of the estimator that each lack a part of the voices, until those are enough."""
+    voices, is_impostor = speech.voices(impostor_labels), np.isin(speech.labels, impostor_labels)
+    if len(np.unique(voices)) < FEWEST_VOICES:
+        return ()
+    originals = speech.originals(np.inf)
+    background = originals[is_impostor[originals]]
+    background = background[evenly(len(background), _most_recordings(rate))]
+    folds, tried = [], np.zeros(len(speech), dtype=bool)
+    for held in _held_out(speech, voices, is_impostor, cv):
+        seen = speech.take(np.flatnonzero(~held))
+        try:
+            model = fit_with_origin(clone(estimator), seen.X, seen.labels, seen.origin)
+        except ValueError as error:  # as when PCA is to keep more components than are left
+            raise NoThresholdError(f"fitting it without some speakers failed ({error})") from error
+        if np.isin(speech.labels[held], final_step(model).speakers_).any():
+            raise NoThresholdError("it is frozen, and cannot be fitted without some speakers")
+        rows = np.flatnonzero(held[background])
+        folds.append(Fold(model, speech.excerpts(background[rows]), voices[background[rows]], rows))
+        tried |= held
+        # Enrolled speakers who have been learned from each need their turn beside a background.
+        done = tried[originals].sum() >= max(1.5 / rate, 150) and len(set(voices[tried])) >= 10
+        if done and not (is_impostor.any() and len(speech.speakers) > len(impostor_labels) + 1):
+            break
+    return tuple(folds)
+
+
+def _grid(
+    model: Model,
+    X: Utterances,
+    n_tests: int,
+    models: np.ndarray,
+    guests: Sequence[tuple[Label, np.ndarray]] = (),
+) -> np.ndarray:
+    """The first `n_tests` utterances against these models, numbered as in `score_pairs`."""
+    pairs = np.tile(models, n_tests), np.arange(n_tests).repeat(len(models))
+    return ask(model, "score_pairs", X, *pairs, guests).reshape(n_tests, len(models))
+
+
+def _against_others(model: Model, tests: Speech, columns: np.ndarray) -> NonTargets:
+    classifier = final_step(model)
+    speakers, scores = classifier.speakers_, np.full((len(tests), len(columns)), np.nan)
+    if (known := np.isin(columns, speakers)).any():
+        scores[:, known] = _grid(model, tests.X, len(tests), speakers.searchsorted(columns[known]))
+    scores[tests.labels[:, None] == columns] = np.nan
+    trials = NonTargets.of(scores, tests.labels, columns)
+    if known.sum() == len(speakers):
+        return trials
+    two, best = classifier.best_speakers(classifier_input(model, tests.X), 2)
+    other = np.arange(len(tests)), (speakers[two[:, 0]] == tests.labels).astype(int)
+    return replace(trials, best=on_model_scale(model, best[other]), rivals=speakers[two[other]])
+
+
+def _by_folds(folds: Sequence[Fold], tests: Speech, enrolled: NonTargets) -> NonTargets:
+    scores, best = np.full_like(enrolled.scores, np.nan), np.full(len(tests), np.nan)
+    rivals = enrolled.rivals.copy()
+    for fold in folds:
+        if len(rows := np.flatnonzero(~np.isin(tests.labels, final_step(fold.model).speakers_))):
+            part = _against_others(fold.model, tests.take(rows), enrolled.models)
+            scores[rows], best[rows], rivals[rows] = part.scores, part.best, part.rivals
+    return replace(enrolled, scores=scores, best=best, rivals=rivals)
+
+
+def _background_trials(folds: Sequence[Fold], enrolment: Speech) -> NonTargets:
+    """Each fold makes models of today's speakers, which it need not have been fitted with."""
+    folds, speakers = [fold for fold in folds if len(fold.rows)], enrolment.speakers
+    n_rows = max((fold.rows[-1] + 1 for fold in folds), default=0)
+    scores, voices = np.full((n_rows, len(speakers)), np.nan), np.full(n_rows, -1)
+    for fold in folds:
+        n_tests, X = len(fold.rows), Speech.joined([fold.background, enrolment]).X
+        guests = [(s, n_tests + np.flatnonzero(enrolment.labels == s)) for s in speakers.tolist()]
+        first = len(final_step(fold.model).speakers_)
+        scores[fold.rows] = _grid(fold.model, X, n_tests, first + np.arange(len(guests)), guests)
+        _, firsts, numbers = np.unique(fold.voices, return_index=True, return_inverse=True)
+        voices[fold.rows] = fold.rows[firsts[numbers]]
+    return NonTargets.of(scores, voices, speakers)
+
+
+def _targets(model: Model, speech: Speech) -> np.ndarray:
+    """The weakest speaker's mean score against their other recordings, and against them all."""
+    alone = [speech.of_speakers([speaker]) for speaker in speech.speakers]
+    scores = []
+    for own in (own for own in alone if len(own.originals(2)) > 1):
+        rows, n = own.originals(3), len(own.originals(3))
+        rests = (n + np.flatnonzero(own.origin != own.origin[row]) for row in rows)
+        guests = [(own.labels[0].item(), rest) for rest in rests]
+        speakers, X = final_step(model).speakers_, Speech.joined([own.excerpts(rows), own]).X
+        models = np.append(speakers.searchsorted(own.labels[0]), len(speakers) + np.arange(n))
+        grid = _grid(model, X, n, models, guests)
+        scores.append([grid[:, 1:].diagonal().mean(), grid[:, 0].mean()])
+    return np.array(min(scores, default=[np.nan] * 2))
+
+
+def _mismatch(enrolment: Speech, folds: Sequence[Fold]) -> float:
+    sides = [enrolment.modulation], [fold.background.modulation for fold in folds]
+    own, others = (np.concatenate([np.empty((0, 4)), *side]) for side in sides)
+    own, others = (side[~np.isnan(side[:, 0])] for side in (own, others))
+    if len(own) == 0 or len(others) < FEWEST_VOICES:
+        return np.nan
+    distances = (own.mean(axis=0) - np.median(others, axis=0)) / (others.std(axis=0) + 1e-3)
+    return float(np.sqrt(np.mean(distances**2)))
+
+
+def run_trials(
+    model: Model,
+    speech_of: Callable[[np.ndarray], Speech],
+    folds: Sequence[Fold],
+    rate: float,
+    *,
+    learns_speakers: bool,
+) -> Trials:
+    """The trials of a fitted model. If it `learns_speakers`, the folds must hold those out too."""
+    speakers, most = final_step(model).speakers_, _most_recordings(rate)
+
+    def some(count: float) -> np.ndarray:
+        return speakers[evenly(len(speakers), count)]
+
+    enrolment, few = speech_of(some(most)), speech_of(some(_MOST_REMADE_MODELS))
+    tests = enrolment.excerpts(enrolment.originals(most))
+    enrolled = _against_others(model, tests, some(_MOST_MODELS))
+    held_out = _by_folds(folds, tests, enrolled) if learns_speakers else enrolled
+    background = _background_trials(folds, few)
+    if learns_speakers and len(background.scores):  # a refit can lower all scores; keep the higher
+        whole = _background_trials([fold._replace(model=model) for fold in folds], few)
+        background = max(background, whole, key=lambda trials: np.quantile(trials.values, 0.95))
+    targets = _targets(model, speech_of(some(4))) if len(background.scores) else np.full(2, np.nan)
+    return Trials(len(speakers), enrolled, held_out, background, targets, _mismatch(tests, folds))

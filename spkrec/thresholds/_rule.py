@@ -1,0 +1,175 @@
+"""The one rule from trial scores to thresholds. docs/thresholds.md explains and measures it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from spkrec._base.types import Label
+from spkrec.thresholds._trials import FEWEST_VOICES, NonTargets, NoThresholdError, Trials
+
+_TAIL_SAMPLES = 6  # the least number of independent scores that a tail is fitted to
+_BACKGROUND_PAIRS = 40  # the pairs of enrolled speakers that weigh as much as the background
+_STRETCH = 1.4  # the tail of non-target scores rises this much faster than their mean
+_OUTLYING = 2.75  # standard deviations above the usual best score
+_USUAL_GAP = 5  # standard deviations from the non-targets' tail up to the targets
+_MOST_SHRINKAGE = 4  # up to 1.6 for sound refits, and over 14 for collapsed ones
+# The mismatch of the background's own corpus, of another clean one, and of a noisy room.
+_LEAST_MISMATCH, _SOME_MISMATCH, _FULL_MISMATCH = (0.3, 1.2), 1.5, 5
+
+Pairs = dict[tuple[Label, Label], float]
+
+
+class Thresholds(NamedTuple):
+    """The least scores to accept. Two who are `alike` need more than they gave each other."""
+
+    verify: float
+    identify: float
+    alike: Pairs
+    is_mismatched: bool = False
+
+    def of(self, speakers: np.ndarray, *, open_set: bool) -> np.ndarray:
+        thresholds = np.full(len(speakers), self.identify if open_set else self.verify, float)
+        for pair, score in self.alike.items():
+            np.maximum(thresholds, score, out=thresholds, where=np.isin(speakers, pair))
+        return thresholds
+
+
+def upper_quantile(scores: np.ndarray, rate: float, n_independent: float = np.inf) -> float:
+    """The score that a new non-target trial exceeds with probability `rate`.
+
+    A new score beats the i-th highest of n with probability i / (n + 1), whatever their
+    distribution. Where too few of them are independent to resolve the rate, an exponential tail
+    is fitted to the highest; its predictive quantile errs on the strict side.
+    """
+    ordered = np.sort(scores[~np.isnan(scores)])[::-1].astype(np.float64)
+    if (n := len(ordered)) == 0:
+        return -np.inf
+    rank = rate * (n + 1)
+    threshold = np.interp(rank, np.arange(1, n + 1), ordered)
+    k = int(min(max(_TAIL_SAMPLES * n / max(n_independent, 1), np.clip(n / 10, 10, 100)), n / 2))
+    if rate * n_independent < 1 and rank < k:
+        total_excess = np.sum(ordered[:k] - ordered[k])
+        threshold = max(threshold, ordered[k] + total_excess * (((k + 1) / rank) ** (1 / k) - 1))
+    return float(np.nextafter(threshold, np.inf))
+
+
+def _quantile(trials: NonTargets, rate: float, *, open_set: bool, extrapolate: bool) -> float:
+    if not open_set:
+        return upper_quantile(trials.scores, rate, trials.n_pairs if extrapolate else np.inf)
+    # A stranger has a try at every speaker, and a held-out voice has had one at only a share.
+    rate *= len(trials.values) / max(trials.scores.size, 1)
+    if not extrapolate or rate * trials.n_voices >= 1:
+        return upper_quantile(trials.best, rate)
+    # Half the rate makes up for the highest scores, which `_typical` has lowered.
+    return upper_quantile(trials.best, rate / 2, trials.n_voices)
+
+
+def _resolves(trials: NonTargets, rate: float) -> bool:
+    has_voices = trials.n_voices >= FEWEST_VOICES
+    return has_voices and len(trials.values) >= 1 / rate and trials.n_pairs >= 0.2 / rate
+
+
+def _closest(trials: NonTargets) -> list[tuple[float, tuple[Label, Label], float]]:
+    """Each voice's median best score, its pair, and their top score; the closest first."""
+    found = []
+    for voice in np.unique(trials.voices[~np.isnan(trials.best)]):
+        own = trials.take(trials.voices == voice)
+        first, second = sorted([voice.item(), own.rivals[own.best.argmax()].item()])
+        found.append((np.median(own.best), (first, second), np.nextafter(own.best.max(), np.inf)))
+    return sorted(found, reverse=True)
+
+
+def _spread(trials: NonTargets) -> float:
+    """The standard deviation, as the median absolute deviation tells it."""
+    values = trials.values
+    return 1.48 * float(np.median(np.abs(values - np.median(values)))) if len(values) else 0
+
+
+def _alike(trials: Trials) -> Pairs:
+    """Speakers whose scores against each other are no part of the strangers' distribution."""
+    spread, pairs = max(map(_spread, (trials.held_out, trials.background))), Pairs()
+    for voices in map(_closest, (trials.enrolled, trials.held_out)):
+        for usual, pair, top in voices if len(voices) > 2 else ():
+            if usual > voices[2 * len(voices) // 3][0] + _OUTLYING * spread:
+                pairs[pair] = max(top, pairs.get(pair, top))
+    # Where many are alike, so are strangers.
+    return pairs if len(pairs) <= max(trials.enrolled.n_voices / 5, 1) else {}
+
+
+def _typical(trials: NonTargets, alike: Pairs) -> NonTargets:
+    """Without those who are alike. Nor may the closest pair that is left set the tail alone."""
+    trials = trials.take(~np.isin(trials.voices, list(alike)) & ~np.isnan(trials.best))
+    if len(voices := _closest(trials)) < 3:
+        return trials
+    usual, pair, _ = voices[0]
+    lead = usual - next((score for score, other, _ in voices if other != pair), usual)
+    theirs = np.isin(trials.voices, pair)
+    scores = np.minimum(trials.scores, trials.best[~theirs].max())
+    return replace(trials, scores=scores, best=trials.best - lead * theirs)
+
+
+def _margin(trials: Trials, own: NonTargets, mismatch: float) -> float:
+    """How much higher than the background a stranger scores who is recorded like the enrolled.
+
+    Target and non-target trials each give an upper bound, and the lower one holds.
+    """
+    background, bounds = trials.background.values, []
+    mean, spread = background.mean(), background.std() + 1e-12
+    if own.n_pairs:  # the enrolled show it on each other, less surely the fewer they are
+        shift = (np.median(own.values) - mean) / spread
+        mismatch = np.clip(shift, mismatch, _FULL_MISMATCH)
+        doubt = (1.5 + 0.75 * mismatch) / max(own.n_pairs / 2, 1) ** 0.25
+        is_real = np.interp(mismatch, _LEAST_MISMATCH, [0, 1])
+        bounds.append(_STRETCH * spread * max(shift + doubt, 0) * is_real)
+    # A held-out recording meets a model of fewer, and so scores a little low.
+    gap = trials.targets @ [0.8, 0.2] - upper_quantile(background, 0.01, trials.background.n_pairs)
+    if np.isnan(gap) and not bounds:
+        if mismatch >= 0.8 * _FULL_MISMATCH:
+            raise NoThresholdError(
+                "its one speaker has one recording, which sounds unlike the background. Enrol a "
+                "second recording or a second person"
+            )
+        gap = _USUAL_GAP * spread
+    # The worse the mismatch, the more of a target score is the room; in the end it bounds nothing.
+    if not np.isnan(gap) and (mismatch < _FULL_MISMATCH or not bounds):
+        share = 0.25 + 0.9 * (mismatch / _FULL_MISMATCH) ** 1.5 if mismatch else 0
+        bounds.append(max(share * gap, 0.8 * mismatch * spread))
+    return float(min(bounds))
+
+
+def learn_thresholds(trials: Trials, rate: float, *, is_two_class: bool = False) -> Thresholds:
+    """The thresholds at which strangers are accepted, and named, with probability `rate`.
+
+    The background is a prior, which the enrolled speakers' trials replace as they accumulate.
+    """
+    background, has_prior = trials.background, _resolves(trials.background, rate)
+    if not has_prior and not _resolves(trials.held_out, rate):
+        raise NoThresholdError(f"it has too few impostors for a false accept rate of {rate}")
+    refits = trials.held_out.values
+    if len(refits) > 2 and refits.std() * _MOST_SHRINKAGE < trials.enrolled.values.std():
+        raise NoThresholdError("its scores collapse when it is fitted with fewer speakers")
+
+    alike = _alike(trials)
+    seen, own = _typical(trials.enrolled, alike), _typical(trials.held_out, alike)
+    # The impostors of a two-class problem are taken to be typical, unless they sound otherwise.
+    assumed = 0 if is_two_class else _SOME_MISMATCH / max(own.n_pairs / 2, 1) ** 0.25
+    mismatch = assumed if np.isnan(trials.mismatch) else min(trials.mismatch, _FULL_MISMATCH)
+
+    def threshold(*, open_set: bool) -> float:
+        extrapolate = own.n_voices >= FEWEST_VOICES or not has_prior
+        estimate = _quantile(own, rate, open_set=open_set, extrapolate=extrapolate)
+        observed = [_quantile(x, rate, open_set=open_set, extrapolate=False) for x in (seen, own)]
+        if has_prior:
+            per_try = rate / trials.n_speakers if open_set else rate
+            prior = upper_quantile(background.scores, per_try, background.n_pairs)
+            prior += _margin(trials, own, mismatch)
+            weight = _BACKGROUND_PAIRS / (_BACKGROUND_PAIRS + own.n_pairs / 2)
+            estimate = weight * prior + (1 - weight) * estimate if own.n_pairs else prior
+            observed.append(upper_quantile(background.scores, per_try))
+        return float(max(estimate, *observed))
+
+    if not np.isfinite(verify := threshold(open_set=False)):
+        raise NoThresholdError("too few of its impostors can be told apart")
+    is_mismatched = trials.n_speakers == 1 and mismatch >= _FULL_MISMATCH
+    return Thresholds(verify, max(verify, threshold(open_set=True)), alike, is_mismatched)
