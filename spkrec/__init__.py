@@ -3,8 +3,22 @@
 from spkrec import channel, datasets, metrics, recipes
 from spkrec._version import __version__ as __version__
 from spkrec.audio import Audio, AudioFile, load_audio
-from spkrec.embedding import IVectorEmbedder, Mixture, ONNXEmbedder, SupervectorEmbedder, train_ubm
-from spkrec.features import CMVN, EnergyVAD, FilterbankExtractor, LPCCExtractor, MFCCExtractor
+from spkrec.embedding import (
+    IVectorEmbedder,
+    Mixture,
+    ONNXEmbedder,
+    SpeakerEmbedder,
+    SupervectorEmbedder,
+    train_ubm,
+)
+from spkrec.features import (
+    CMVN,
+    EnergyVAD,
+    FilterbankExtractor,
+    LPCCExtractor,
+    MFCCExtractor,
+    SileroVAD,
+)
 from spkrec.models import (
     CalibratedVerifier,
     CosineVerifier,
@@ -18,6 +32,7 @@ from spkrec.models import (
 from spkrec.persistence import load, save
 from spkrec.reduction import NAP, Framewise, PCAReducer, SVMRFESelector
 from spkrec.tasks import (
+    compare,
     enroll,
     identify,
     remove_speaker,
@@ -49,9 +64,12 @@ __all__ = [
     "PLDAVerifier",
     "SVMRFESelector",
     "SVMVerifier",
+    "SileroVAD",
+    "SpeakerEmbedder",
     "SupervectorEmbedder",
     "TunedThresholdVerifierCV",
     "channel",
+    "compare",
     "datasets",
     "enroll",
     "identify",

@@ -4,12 +4,64 @@ from sklearn.pipeline import Pipeline
 
 from spkrec._base.types import Background
 from spkrec.channel import AddNoise, Augmented, RandomEqualizer, Reverberate
-from spkrec.embedding import SupervectorEmbedder
+from spkrec.embedding import SpeakerEmbedder, SupervectorEmbedder
 from spkrec.features import CMVN, EnergyVAD, LPCCExtractor, MFCCExtractor
 from spkrec.models import CosineVerifier, FusedVerifier, GMMSpeakerID, SVMVerifier
 from spkrec.reduction import NAP
 
-__all__ = ["lpcc_svm", "mfcc_gmm", "recognizer"]
+__all__ = ["lpcc_svm", "mfcc_gmm", "pretrained", "recognizer"]
+
+
+def pretrained(
+    network: str = "campplus",
+    *,
+    background: Background = None,
+    sample_rate: int | None = None,
+    false_accept_rate: float = 0.01,
+    threshold: float | None = None,
+    n_jobs: int | None = None,
+    verbose: int = 0,
+) -> Pipeline:
+    """The most accurate system: a pretrained network, and cosines. One clip a person will do.
+
+    It needs the ``onnx`` extra, and no background. `compare` takes it unfitted.
+
+    Parameters
+    ----------
+    network : {"campplus"}, default="campplus"
+        From the folder in ``SPKREC_MODELS``, or else from the model hub.
+    background : label or collection of labels, default=None
+        Labels in y of people who must be turned away. The threshold is then at least theirs.
+    sample_rate : int, default=None
+        The rate of bare arrays.
+    false_accept_rate : float, default=0.01
+        The share of strangers to accept.
+    threshold : float, default=None
+        Use this threshold, and learn none. After `fit`, these two are set as
+        ``cosine__threshold`` and ``cosine__false_accept_rate``.
+    n_jobs : int, default=None
+    verbose : int, default=0
+
+    Returns
+    -------
+    Pipeline
+        With the steps "embed" and "cosine".
+
+    Examples
+    --------
+    >>> from spkrec import recipes
+    >>> list(recipes.pretrained().named_steps)
+    ['embed', 'cosine']
+    """
+    embedder = SpeakerEmbedder(network, sample_rate=sample_rate, n_jobs=n_jobs, verbose=verbose)
+    cosine = CosineVerifier(
+        whiten=0.5,
+        prior=network,
+        background=background,
+        false_accept_rate=false_accept_rate,
+        threshold=threshold,
+    )
+    return Pipeline([("embed", embedder), ("cosine", cosine)])
 
 
 def lpcc_svm(background: Background = None, *, sample_rate: int | None = None) -> Pipeline:
@@ -90,7 +142,7 @@ def recognizer(
     threshold: float | None = None,
     n_jobs: int | None = None,
 ) -> Augmented:
-    """The most accurate system here. It takes recordings, and needs no pretrained network.
+    """The most accurate system that needs no pretrained network.
 
     Two GMM supervector systems are fused. One sees the detailed spectrum with only the gain
     removed, which is best when people keep their microphone. The other sees a coarse spectrum

@@ -43,6 +43,13 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def networks(shared):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPKREC_MODELS", str(shared / "networks"))
+        yield shared / "networks"
+
+
+@pytest.fixture(scope="session")
 def speech(shared):
     """speech("chapters/enrol", "background") gives X and y of those splits together."""
 

@@ -31,6 +31,8 @@ from spkrec import (
     ONNXEmbedder,
     PCAReducer,
     PLDAVerifier,
+    SileroVAD,
+    SpeakerEmbedder,
     SupervectorEmbedder,
     SVMRFESelector,
     SVMVerifier,
@@ -58,6 +60,7 @@ ON_RECORDINGS = [
     Reverberate(),
     RandomEqualizer(),
     Augmented(recipes.mfcc_gmm(), [AddNoise()]),
+    *(ON_NETWORKS := [SileroVAD(0.1), SpeakerEmbedder()]),
 ]
 ON_FRAMES_ONLY = [EnergyVAD(), CMVN(), CMVN(window=0.5), ONNXEmbedder("network.onnx")]
 ON_FRAMES_AND_VECTORS = [
@@ -74,6 +77,7 @@ ON_FRAMES_AND_VECTORS = [
     SVMVerifier(solver="nystroem", n_landmarks=64),
     GMMUBMVerifier(1),
     CosineVerifier(),
+    CosineVerifier(whiten=0.5),
     PLDAVerifier(),
     FusedVerifier([("ubm", GMMUBMVerifier(1)), ("cosine", CosineVerifier())]),
     CalibratedVerifier(GMMUBMVerifier(1)),
@@ -126,6 +130,8 @@ def test_scikit_learn_checks_that_need_no_table(estimator, check):
 def case(request, voices, frames, onnx_network):
     estimator, stage = request.param
     onnx_network(frames[0].shape[1])
+    if estimator in ON_NETWORKS:
+        request.getfixturevalue("networks")
     ragged = [
         Audio(a.samples[: 12000 + 300 * i], a.sample_rate) for i, a in enumerate(voices.data[:18])
     ]

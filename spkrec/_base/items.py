@@ -52,6 +52,7 @@ class SourcedAudio(Audio):
     source: str | None = None  # the file, for an error in a later step to name
     is_degraded: bool = False
     recipe: Degraded | None = None  # kept in place of the samples
+    sound: "Sound | None" = None  # if a task has listened to it
 
 
 class Sound(NamedTuple):
@@ -61,6 +62,7 @@ class Sound(NamedTuple):
     active: float  # the seconds that stand out from the noise floor
     likeness: float  # 1 or more for speech
     modulation: np.ndarray  # in four bands. Noise, reverberation and band limits lower it
+    is_narrow: bool = False  # whether its spectrum ends at about 4 kHz
 
     @property
     def speech(self) -> float:
@@ -216,7 +218,10 @@ def sounds_of(X: object) -> Sequence[Sound | None] | None:
 
 def vectors_like(X: object, values: np.ndarray) -> np.ndarray:
     """Give `values`, a row for each utterance of X, what those remember."""
-    sounds = sounds_of(X)
+    return with_sounds(values, sounds_of(X))
+
+
+def with_sounds(values: np.ndarray, sounds: Sequence[Sound | None] | None) -> np.ndarray:
     return values if sounds is None else _annotated(Vectors, values, {"sounds": sounds})
 
 

@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from spkrec._base.composition import is_search
+from spkrec._base.items import Vectors, with_sounds
 from spkrec._base.ordering import content_keys
 from spkrec._base.types import Utterances
 from spkrec._base.validation import count_utterances
@@ -72,4 +73,6 @@ def take(X: Utterances, indices: np.ndarray | slice) -> Utterances:
         return X.iloc[indices]
     if isinstance(X, Sequence):
         return [X[i] for i in np.arange(len(X))[indices]]
+    if isinstance(X, Vectors) and X.sounds:
+        return with_sounds(X[indices], [X.sounds[i] for i in np.arange(len(X))[indices]])
     return np.asarray(X)[indices]

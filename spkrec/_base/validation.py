@@ -79,6 +79,12 @@ def as_items(X: Any) -> list:
     return list(X)
 
 
+def is_one_utterance(X: Any) -> bool:
+    """Whether this is a recording, frames or a vector, and no sequence of them."""
+    is_flat = isinstance(X, Sequence | np.ndarray) and len(X) > 0 and isinstance(X[0], Real)
+    return is_recording(X) or isinstance(X, Frames) or is_flat
+
+
 def count_utterances(X: Utterances) -> int:
     is_table = getattr(X, "ndim", 1) > 1 and not isinstance(X, Frames) and len(X) > 0
     return len(X) if is_table else len(as_items(X))

@@ -75,17 +75,29 @@ def load(
     with open_source(source, bare_rate) as decoding:
         native_rate = check_sample_rate(decoding.sample_rate)
         rate = native_rate if sample_rate is None else check_sample_rate(sample_rate)
-        check_channels(decoding.n_channels)
-        check_duration((decoding.n_samples or 0) / native_rate, rate)
-        if channel is not None:
-            check_count("channel", channel, least=0)
-            if channel >= decoding.n_channels:
-                raise ValueError(f"it has channels 0 to {decoding.n_channels - 1}, not {channel}.")
         extremes: set[float] = set()
-        blocks = _checked_mono(decoding, channel, rate, extremes)
-        if rate != native_rate:
-            blocks = _resampled(blocks, native_rate, rate)
-        return Loaded(Audio(_joined(blocks), rate), native_rate, len(extremes) == 1)
+        samples = _joined(_mono_blocks(decoding, rate, channel, extremes))
+        return Loaded(Audio(samples, rate), native_rate, len(extremes) == 1)
+
+
+def stream(source: Recording, sample_rate: int, bare_rate: int | None) -> Iterator[np.ndarray]:
+    """The samples of `load` block by block, for a caller that never needs them all."""
+    with open_source(source, bare_rate) as decoding:
+        yield from _mono_blocks(decoding, sample_rate, None, set())
+
+
+def _mono_blocks(
+    decoding: Decoding, rate: int, channel: int | None, extremes: set[float]
+) -> Iterator[np.ndarray]:
+    native_rate = check_sample_rate(decoding.sample_rate)
+    check_channels(decoding.n_channels)
+    check_duration((decoding.n_samples or 0) / native_rate, rate)
+    if channel is not None:
+        check_count("channel", channel, least=0)
+        if channel >= decoding.n_channels:
+            raise ValueError(f"it has channels 0 to {decoding.n_channels - 1}, not {channel}.")
+    blocks = _checked_mono(decoding, channel, rate, extremes)
+    return blocks if rate == native_rate else _resampled(blocks, native_rate, rate)
 
 
 def degrade(recordings: list[Audio], channel: TransformerMixin) -> list[Audio]:
@@ -169,9 +181,13 @@ def _checked_mono(
 
 
 def _resampled(blocks: Iterator[np.ndarray], old_rate: int, new_rate: int) -> Iterator[np.ndarray]:
-    stream = soxr.ResampleStream(old_rate, new_rate, 1)
-    yield from map(stream.resample_chunk, blocks)
-    yield stream.resample_chunk(np.empty(0, dtype=np.float32), last=True)
+    resampler = soxr.ResampleStream(old_rate, new_rate, 1)
+    for block in blocks:
+        yield from map(
+            resampler.resample_chunk,
+            np.split(block, range(BLOCK_SAMPLES, len(block), BLOCK_SAMPLES)),
+        )
+    yield resampler.resample_chunk(np.empty(0, dtype=np.float32), last=True)
 
 
 def _joined(blocks: Iterator[np.ndarray]) -> np.ndarray:

@@ -10,52 +10,53 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
 from spkrec._base.items import vectors_like
 from spkrec._base.parallel import parallel_map
-from spkrec._base.parameters import import_extra
 from spkrec._base.transformers import StatelessTransformer
 from spkrec._base.types import FilePath, Utterances
 from spkrec._base.validation import blame, check_frames
+from spkrec._networks.files import HubFile, download
+from spkrec._networks.sessions import open_session
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
-
-@lru_cache(maxsize=4)
-def _download(repository: str, filename: str, revision: str | None) -> str:
-    hub = import_extra("huggingface_hub", "onnx", "Downloading a model")
-    return hub.hf_hub_download(repository, filename, revision=revision)
+_PROBE_FRAMES = 250  # no whole number of CAM++'s pooling segments
+_PROBE_TOLERANCE = 0.02
 
 
-@lru_cache(maxsize=4)
-def _session(path: Path, modified: int) -> "InferenceSession":
-    """Sessions cannot be pickled, so each process keeps its own, outside the estimator."""
-    runtime = import_extra("onnxruntime", "onnx", "ONNXEmbedder")
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = 1  # n_jobs spreads the utterances over the cores
-    return runtime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
-
-
-def _embed(embedder: "ONNXEmbedder", task: tuple[int, np.ndarray]) -> np.ndarray:
-    index, frames = task
-    session = embedder._open()
+def _run(session: "InferenceSession", output_name: str | None, frames: np.ndarray) -> np.ndarray:
     graph_input = session.get_inputs()[0]
     width = graph_input.shape[-1]
-    with blame(frames, index):
-        if len(graph_input.shape) != 3 or (isinstance(width, int) and width != frames.shape[1]):
-            raise ValueError(
-                f"the network takes {graph_input.shape}, and gets (1, n_frames, "
-                f"{frames.shape[1]}). Use the front end that it was trained with."
-            )
-        names = [embedder.output_name or session.get_outputs()[-1].name]
-        try:
-            (vector,) = session.run(names, {graph_input.name: np.ascontiguousarray(frames)[None]})
-        except Exception as error:  # onnxruntime's errors share no narrower base class
-            raise ValueError(f"the network failed on its {len(frames)} frames: {error}") from error
-        if vector.size != vector.shape[-1] or not np.isfinite(vector).all():
-            raise ValueError(
-                "the network gave no single finite vector. Use a longer recording, or choose "
-                "the embedding with output_name=."
-            )
+    if len(graph_input.shape) != 3 or (isinstance(width, int) and width != frames.shape[1]):
+        raise ValueError(
+            f"the network takes {graph_input.shape}, and gets (1, n_frames, "
+            f"{frames.shape[1]}). Use the front end that it was trained with."
+        )
+    names = [output_name or session.get_outputs()[-1].name]
+    try:
+        (vector,) = session.run(names, {graph_input.name: np.ascontiguousarray(frames)[None]})
+    except Exception as error:  # onnxruntime's errors share no narrower base class
+        raise ValueError(f"the network failed on its {len(frames)} frames: {error}") from error
+    if vector.size != vector.shape[-1] or not np.isfinite(vector).all():
+        raise ValueError(
+            "the network gave no single finite vector. Use a longer recording, or choose "
+            "the embedding with output_name=."
+        )
     return vector.ravel()
+
+
+@lru_cache(maxsize=4)
+def _probe(session: "InferenceSession", output_name: str | None, width: int) -> np.ndarray:
+    """The vector of a fixed pattern, which moves as speech does. Saved models depend on it."""
+    fixed = [size for size in session.get_inputs()[0].shape[1:2] if isinstance(size, int)]
+    time, band = np.arange(fixed[0] if fixed else _PROBE_FRAMES)[:, None], np.arange(width)
+    syllables = np.sin(time / 3.7) + np.sin(time / 9.1 + band / 7)
+    harmonics = np.sin(band * (1.5 + 0.3 * np.sin(time / 13))) + np.sin(time * band) / 2
+    return _run(session, output_name, (2 * syllables + harmonics).astype(np.float32))
+
+
+def _embed_item(embedder: "ONNXEmbedder", task: tuple[int, np.ndarray]) -> np.ndarray:
+    with blame(task[1], task[0]):
+        return embedder.embed(task[1])
 
 
 class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
@@ -70,13 +71,20 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
     model : path or str
         A local file; or, with `filename`, the id of a Hugging Face repository.
     filename : str, default=None
-        The file in that repository. It is downloaded once, into Hugging Face's cache.
+        The file in that repository. It is downloaded once, with any external data, into Hugging
+        Face's cache.
     revision : str, default=None
         A commit or tag of the repository, to pin the weights.
     output_name : str, default=None
         The output with the embedding. By default the last.
     n_jobs : int, default=None
     verbose : int, default=0
+
+    Attributes
+    ----------
+    probe_ : ndarray of shape (n_components,)
+        What the network made of a fixed signal in `fit`. Another export of the same weights
+        gives the same; a network that differs is refused.
 
     References
     ----------
@@ -95,7 +103,7 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
     ... )
     """
 
-    n_components_: int
+    probe_: np.ndarray | None  # None in a file of format 1
 
     def __init__(
         self,
@@ -115,28 +123,52 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
         self.verbose = verbose
 
     def _open(self) -> "InferenceSession":
-        if self.filename is None:
-            path = Path(self.model)
-        else:
-            path = Path(_download(str(self.model), self.filename, self.revision))
-        if not path.is_file():
+        if self.filename is not None:
+            source = HubFile(str(self.model), self.filename, self.revision)
+            return open_session(download(source), source)
+        if not Path(self.model).is_file():
             raise FileNotFoundError(
-                f"There is no ONNX file at {path}. For a Hugging Face id, also set filename=."
+                f"There is no ONNX file at {self.model}. For a Hugging Face id, also set filename=."
             )
-        return _session(path.absolute(), path.stat().st_mtime_ns)
+        return open_session(Path(self.model))
+
+    def embed(self, frames: np.ndarray) -> np.ndarray:
+        """The vector of one float32 matrix of shape (n_frames, n_features)."""
+        return _run(self._open(), self.output_name, frames)
+
+    def probe(self, n_features: int) -> np.ndarray:
+        """The vector of a fixed signal, which tells one network from another."""
+        return _probe(self._open(), self.output_name, n_features).copy()
+
+    def require_probe(self, expected: np.ndarray | None, n_features: int) -> None:
+        """Refuse to go on if this is not the network whose `probe` gave `expected`."""
+        self._open()
+        if expected is None:
+            return
+        found, limit = self.probe(n_features), _PROBE_TOLERANCE * np.linalg.norm(expected)
+        if found.shape != expected.shape or np.linalg.norm(found - expected) > limit:
+            raise ValueError(
+                f"{self.model} is not the network that this model was fitted with, so its "
+                "vectors would not match the enrolled ones. Put that network back, or fit again."
+            )
 
     def fit(self, X: Utterances, y: ArrayLike | None = None) -> Self:
-        """Check that the network runs on X, a sequence of frame matrices. Nothing is learned."""
-        self.n_components_ = len(_embed(self, (0, check_frames(self, X, reset=True)[0])))
+        """Note which network this is. Nothing is learned from X, a sequence of frame matrices."""
+        self._open()
+        _embed_item(self, (0, check_frames(self, X, reset=True)[0]))
+        self.probe_ = self.probe(self.n_features_in_)
         return self
 
     def transform(self, X: Utterances) -> np.ndarray:
         """Embeddings of shape (n_utterances, n_components)."""
-        tasks = list(enumerate(check_frames(self, X, reset=False)))
-        self._open()
-        vectors = parallel_map(partial(_embed, self), tasks, self.n_jobs, self.verbose, "ONNX")
-        return vectors_like(X, np.array(list(vectors)))
+        items = check_frames(self, X, reset=False)
+        self.require_probe(getattr(self, "probe_", None), items[0].shape[1])
+        embed, tasks = partial(_embed_item, self), list(enumerate(items))
+        vectors = parallel_map(embed, tasks, self.n_jobs, self.verbose, "ONNX")
+        return vectors_like(items, np.array(list(vectors)))
 
     @property
     def _n_features_out(self) -> int:
-        return getattr(self, "n_components_", None) or self._open().get_outputs()[-1].shape[-1]
+        if hasattr(self, "n_features_in_"):
+            return len(self.probe(self.n_features_in_))
+        return self._open().get_outputs()[-1].shape[-1]

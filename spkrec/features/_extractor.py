@@ -15,7 +15,7 @@ from spkrec._base.validation import check_recordings
 from spkrec.audio._batch import common_rate, map_recordings, read_recording
 from spkrec.audio._limits import check_sample_rate
 from spkrec.features._framing import Framing, frame_log_energy
-from spkrec.features._speech import listen, require_speech
+from spkrec.features._speech import is_accept_or_reject, listen, require_speech, warn_if_narrow
 
 Analysis = Callable[[np.ndarray], np.ndarray]
 _Parts = tuple[np.ndarray, np.ndarray, Sound | None]
@@ -49,7 +49,7 @@ def _without_offset(samples: np.ndarray, log_energy: np.ndarray) -> np.ndarray:
 def check_band(fmin: float, fmax: float | None, sample_rate: int) -> float:
     """The upper band edge in Hz."""
     nyquist = sample_rate / 2
-    fmax = nyquist + (fmax or 0) if fmax is None or fmax < 0 else fmax
+    fmax = nyquist + (fmax or 0) if fmax is None or fmax <= 0 else fmax
     check_between(
         f"fmax, at most the Nyquist frequency of {nyquist:g} Hz,", fmax, 0, nyquist, inclusive=True
     )
@@ -107,8 +107,7 @@ class Extractor(RaggedTransformer):
         framing = self._framing(rate)
         self._analysis(framing)
         self.sample_rate_ = framing.sample_rate
-        # A two-class `predict` accepts or rejects, so it needs to be told what is speech.
-        self.two_class_ = y is not None and len(set(np.ravel(y).tolist())) <= 2
+        self.two_class_ = is_accept_or_reject(y)
         return self
 
     def _framing(self, rate: int) -> Framing:
@@ -136,8 +135,11 @@ class Extractor(RaggedTransformer):
 
         def start(item: Recording) -> _Parts:
             samples = read_recording(item, rate, self.sample_rate, band=band).samples
-            energy = frame_log_energy(samples, framing)
-            sound = listen(Audio(samples, rate)) if listens and not is_copy(item) else None
+            energy, sound = frame_log_energy(samples, framing), getattr(item, "sound", None)
+            if listens and sound is None and not is_copy(item):
+                sound = listen(Audio(samples, rate))
+            if band > 5000:
+                warn_if_narrow(sound, " For such audio, fit with sample_rate=8000.")
             return analyse(_without_offset(samples, energy)), energy, sound
 
         def finish(started: list[_Parts]) -> list[_Parts]:

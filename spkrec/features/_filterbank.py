@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from spkrec._base.parameters import check_count
+from spkrec._base.parameters import check_count, check_option
 from spkrec.features._extractor import Analysis, Extractor, check_band, check_filters
-from spkrec.features._framing import Bands, Framing, band_energies
+from spkrec.features._framing import WINDOWS, Bands, Framing, band_energies
 
 _INT16_SCALE = 32768
 _ENERGY_FLOOR = np.finfo(np.float32).eps
@@ -26,8 +26,8 @@ class FilterbankExtractor(Extractor):
     """Kaldi's log mel filterbank, the input of most pretrained speaker networks.
 
     Each recording becomes a float32 array of shape (n_frames, n_filters * (deltas + 1)), with
-    columns ``mel0``, ``mel1`` and so on. The values are those of Kaldi with a Hamming window,
-    no dither, and samples on its 16-bit scale: times 32768.
+    columns ``mel0``, ``mel1`` and so on. The values are those of Kaldi with no dither, and samples
+    on its 16-bit scale: times 32768.
 
     Parameters
     ----------
@@ -35,8 +35,10 @@ class FilterbankExtractor(Extractor):
     fmin : float, default=20
         The lower band edge in Hz.
     fmax : float, default=None
-        The upper band edge in Hz; by default the Nyquist frequency. As in Kaldi, a negative
-        value counts down from there.
+        The upper band edge in Hz; by default the Nyquist frequency. As in Kaldi, 0 or a
+        negative value counts down from there.
+    window : {"hamming", "povey"}, default="hamming"
+        WeSpeaker uses the first. The second is Kaldi's default, and 3D-Speaker uses it.
     preemphasis : float, default=0.97
     sample_rate : int, default=None
         As for `MFCCExtractor`.
@@ -70,6 +72,7 @@ class FilterbankExtractor(Extractor):
         *,
         fmin: float = 20,
         fmax: float | None = None,
+        window: str = "hamming",
         preemphasis: float = 0.97,
         sample_rate: int | None = None,
         frame_length: float = 0.025,
@@ -81,6 +84,7 @@ class FilterbankExtractor(Extractor):
         self.n_filters = n_filters
         self.fmin = fmin
         self.fmax = fmax
+        self.window = window
         self.preemphasis = preemphasis
         self.sample_rate = sample_rate
         self.frame_length = frame_length
@@ -96,11 +100,14 @@ class FilterbankExtractor(Extractor):
 
     def _analysis(self, framing: Framing) -> Analysis:
         check_count("n_filters", self.n_filters)
+        check_option("window", self.window, list(WINDOWS))
         fmax = check_band(self.fmin, self.fmax, framing.sample_rate)
         bands = _kaldi_bands(self.n_filters, framing.n_fft, framing.sample_rate, self.fmin, fmax)
 
         def analyse(samples: np.ndarray) -> np.ndarray:
-            energies = band_energies(samples, framing, bands, self.preemphasis, per_frame=True)
+            energies = band_energies(
+                samples, framing, bands, self.preemphasis, per_frame=True, window=self.window
+            )
             return np.log(energies.clip(_ENERGY_FLOOR, np.inf, out=energies), out=energies)
 
         return analyse

@@ -10,6 +10,7 @@ from scipy.linalg.blas import sger
 
 from spkrec._base.parameters import check_between
 
+WINDOWS = {"hamming": np.hamming, "povey": lambda length: np.hanning(length) ** 0.85}
 _BLOCK_VALUES = 3 * 2**15
 _TILE_BANDS = 16
 _TINY = np.finfo(np.float32).tiny
@@ -68,9 +69,9 @@ def frame_log_energy(samples: np.ndarray, framing: Framing) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def _window_block(length: int, width: int) -> np.ndarray:
-    """Zero-padded Hamming windows; one flat product is three times as fast as broadcasting."""
-    window = np.pad(np.hamming(length), (0, width - length)).astype(np.float32)
+def _window_block(length: int, width: int, shape: str) -> np.ndarray:
+    """Zero-padded windows; one flat product is three times as fast as broadcasting."""
+    window = np.pad(WINDOWS[shape](length), (0, width - length)).astype(np.float32)
     return np.tile(window, (max(_BLOCK_VALUES // width // 16 * 16, 16), 1))
 
 
@@ -81,13 +82,14 @@ def windowed_blocks(
     preemphasis: float,
     *,
     per_frame: bool = False,
+    window: str = "hamming",
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """Pre-emphasised, windowed frames, zero-padded to `width`. Each block reuses one buffer.
 
     With `per_frame`, each frame loses its mean and is pre-emphasised by itself, as in Kaldi.
     """
     n_frames = framing.count(samples)
-    windows = _window_block(framing.length, width)
+    windows = _window_block(framing.length, width, window)
     buffer = np.zeros((min(len(windows), n_frames), width), dtype=np.float32)
     for rows, span in framing.spans(n_frames, len(windows)):
         segment = samples[span]
@@ -127,10 +129,13 @@ def band_energies(
     preemphasis: float,
     *,
     per_frame: bool = False,
+    window: str = "hamming",
 ) -> np.ndarray:
     """The energy of each frame in each band, of shape (n_frames, n_bands)."""
     energies = np.empty((framing.count(samples), bands.count), dtype=np.float32)
-    blocks = windowed_blocks(samples, framing, bands.n_fft, preemphasis, per_frame=per_frame)
+    blocks = windowed_blocks(
+        samples, framing, bands.n_fft, preemphasis, per_frame=per_frame, window=window
+    )
     for rows, block in blocks:
         power = np.abs(rfft(block))
         np.square(power, out=power)

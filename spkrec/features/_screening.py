@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from spkrec._base.composition import bare_sample_rate
-from spkrec._base.items import Audio, Frames, Vectors, audio_like
+from spkrec._base.composition import bare_sample_rate, front_end
+from spkrec._base.items import Frames, SourcedAudio, Vectors, audio_like
 from spkrec._base.parameters import check_between
 from spkrec._base.types import Model, Utterances
 from spkrec._base.validation import (
@@ -46,11 +46,12 @@ def _is_spoken(X: Utterances, min_speech: float) -> np.ndarray:
 
 
 def spoken_parts(
-    model: Model, X: Utterances, min_speech: float = MIN_SPEECH
+    model: Model, X: Utterances, min_speech: float = MIN_SPEECH, first: int = 0
 ) -> Iterator[tuple[np.ndarray, Utterances, np.ndarray]]:
     """X in parts to score: their rows, the utterances, and which of those hold speech.
 
-    Each file is decoded once, and recordings without speech are left out.
+    Each file is decoded once, and recordings without speech are left out. Errors count the
+    items from `first`.
     """
     check_between("min_speech", min_speech, inclusive=True)
     if not takes_audio(model, X):
@@ -58,13 +59,15 @@ def spoken_parts(
         return
     items = check_recordings(X)
     bare_rate = None if all(map(is_recording, items)) else bare_sample_rate(model)
+    listens = next((step.listen for step in front_end(model) if hasattr(step, "listen")), listen)
     for start in range(0, len(items), _RECORDINGS_PER_PASS):
-        spoken: dict[int, Audio] = {}
+        spoken: dict[int, SourcedAudio] = {}
         for row, item in enumerate(items[start : start + _RECORDINGS_PER_PASS], start):
-            with blame(item, row):
+            with blame(item, first + row):
                 audio = load(item, None, bare_rate).audio
-            if (seconds := listen(audio).speech) > 0 and seconds >= min_speech:
+            if (sound := listens(audio)).speech > 0 and sound.speech >= min_speech:
                 spoken[row] = audio_like(item, *audio)
+                spoken[row].sound = sound
         if spoken:
             yield np.array(list(spoken)), list(spoken.values()), np.ones(len(spoken), dtype=bool)
 

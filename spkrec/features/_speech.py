@@ -1,8 +1,10 @@
 """Telling speech from noise, tones, music and snippets, before it is taken for anyone's voice."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.fft import next_fast_len, rfft
 
 from spkrec._base.items import Audio, Sound
@@ -15,6 +17,7 @@ MIN_SPEECH = 0.75
 
 _STEP = 0.02
 _PIECE_SECONDS = 30
+_USUAL_LEVEL = 0.25
 _TOP_BIN = 256  # frames of 32 ms put a bin every 31 Hz
 _BAND_BINS = np.array([3, 10, 16, 24, 34, 45, 59, 77, 96, 122])  # 100 to 3800 Hz
 _MODULATION_BANDS = np.array([0.01, 0.08, 0.22, 0.5])  # lower edges, as shares of the spectrum
@@ -59,7 +62,23 @@ def _pitch_movement(power: np.ndarray) -> float:
     return _quantile(1 - np.maximum(np.append(alike, ends), np.append(ends, alike)), 0.65)
 
 
-def _listen_to_piece(samples: np.ndarray, framing: Framing) -> tuple[float, float, np.ndarray]:
+def _is_narrow(spectrum: np.ndarray) -> bool:
+    """Whether 4.6 to 7 kHz holds only leakage, and lies below a cliff: a dull voice has none."""
+    high = spectrum[147:224].sum()
+    return bool(high < 10**-4.7 * spectrum.sum() and high < 10**-1.9 * spectrum[70:108].sum())
+
+
+def warn_if_narrow(sound: Sound | None, remedy: str = "") -> None:
+    if sound is not None and sound.is_narrow:
+        warnings.warn(
+            "Some audio has nothing above 4 kHz, as on a telephone, whatever its file's rate. Its "
+            f"upper band is empty and scores suffer.{remedy}",
+            stacklevel=2,
+        )
+
+
+def _listen_to_piece(samples: np.ndarray, framing: Framing) -> Sound:
+    duration = len(samples) / framing.sample_rate
     blocks = windowed_blocks(samples - samples.mean(), framing, framing.length, preemphasis=0)
     spectra = np.concatenate([np.abs(rfft(block)[:, :_TOP_BIN]) for _, block in blocks])
     spectra = np.square(spectra / (spectra.max() or 1)) + np.float32(1e-9)
@@ -75,7 +94,7 @@ def _listen_to_piece(samples: np.ndarray, framing: Framing) -> tuple[float, floa
     loud = np.flatnonzero(is_loud)
     pairs = np.flatnonzero(loud[2:] - loud[:-2] == 2)
     if len(pairs) < 3:
-        return active, 0, _NOTHING
+        return Sound(duration, active, 0, _NOTHING)
     later = np.minimum(loud + round(_SYLLABLE_SECONDS / _STEP), len(level) - 1)
     level_change = _quantile(np.abs(level[later] - level[loud]), 0.6)
     power = spectra[loud, edges[0] : edges[-1]]
@@ -87,7 +106,8 @@ def _listen_to_piece(samples: np.ndarray, framing: Framing) -> tuple[float, floa
     )
     wide = np.log(np.add.reduceat(spectra, (_MODULATION_BANDS * spectra.shape[1]).astype(int), 1))
     changes = np.abs(wide[3:] - wide[:-3])[is_loud[3:] | is_loud[:-3]]
-    return active, likeness, np.log(changes.mean(axis=0) + 1e-3)
+    modulation = np.log(changes.mean(axis=0) + 1e-3)
+    return Sound(duration, active, likeness, modulation, _is_narrow(spectra.mean(axis=0)))
 
 
 def listen(audio: Audio) -> Sound:
@@ -97,10 +117,27 @@ def listen(audio: Audio) -> Sound:
     if len(samples) < framing.length:
         return Sound(audio.duration, 0, 0, _NOTHING)
     pieces = np.array_split(samples, 1 + len(samples) // (_PIECE_SECONDS * rate))
-    found = [_listen_to_piece(piece, framing) for piece in pieces]
-    _, likeness, modulation = max(found, key=lambda piece: piece[1])
-    active = sum(piece[0] for piece in found if piece[1] >= min(likeness, 1))
-    return Sound(audio.duration, active, likeness, modulation)
+    return combined([_listen_to_piece(piece, framing) for piece in pieces])
+
+
+def combined(pieces: Sequence[Sound]) -> Sound:
+    """A recording is as much like speech as its best piece."""
+    best = max(pieces, key=lambda piece: piece.likeness)
+    active = sum(piece.active for piece in pieces if piece.likeness >= min(best.likeness, 1))
+    return best._replace(duration=sum(piece.duration for piece in pieces), active=active)
+
+
+def at_usual_level(samples: np.ndarray) -> np.ndarray:
+    """Without an offset, and with the louder parts at the level of an ordinary recording."""
+    centred = samples - samples.mean(dtype=np.float64).astype(np.float32)
+    blocks = centred[: len(centred) // 512 * 512].reshape(-1, 512)
+    power = _quantile(np.vecdot(blocks, blocks) / 512, 0.9) if len(blocks) else 0
+    return centred * np.float32(_USUAL_LEVEL / ((power or centred.var()) ** 0.5 or 1))
+
+
+def is_accept_or_reject(y: ArrayLike | None) -> bool:
+    """Whether `predict` may be a two-class decision, which must be told what is speech."""
+    return y is not None and len(set(np.ravel(y).tolist())) <= 2
 
 
 def speech_in_contour(log_energy: np.ndarray, frame_step: float) -> float:

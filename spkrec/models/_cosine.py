@@ -3,24 +3,39 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
+from spkrec._base.labels import is_two_class
 from spkrec._base.parallel import Workers
+from spkrec._base.parameters import check_between, check_option
 from spkrec._base.types import Background
-from spkrec._numerics.pooling import require_distinct_means, unit_length, utterance_means
+from spkrec._numerics.pooling import (
+    require_distinct_means,
+    unit_length,
+    utterance_means,
+)
 from spkrec.gallery._gallery import Table
 from spkrec.gallery._speech import Speech, Voices
 from spkrec.models._gallery_verifier import GalleryVerifier
+from spkrec.thresholds._priors import PRIORS, Prior
 from spkrec.thresholds._trials import Trials
 
+_FEW = 15  # so many speakers need their prior, which is of plain cosines
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class CosineScorer:
-    def make_models(self, voices: Voices, workers: Workers) -> Table:
-        vectors = unit_length(utterance_means(voices.items))
-        return {"direction": unit_length(voices.sums(vectors))}
+    damping: np.ndarray | None = None  # a symmetric matrix
 
     def make_tests(self, items: np.ndarray, workers: Workers) -> Table:
         return {"direction": unit_length(utterance_means(items))}
+
+    def make_models(self, voices: Voices, workers: Workers) -> Table:
+        means = unit_length(voices.sums(self.make_tests(voices.items, workers)["direction"]))
+        if self.damping is None:
+            return {"direction": means}
+        damped = means @ self.damping  # scaled back, so that a speaker's own scores stay as high
+        return {"direction": damped / np.maximum(np.vecdot(damped, means), 1e-9)[:, None]}
 
     def score(self, tests: Table, models: Table, workers: Workers) -> np.ndarray:
         directions = models["direction"]
@@ -35,6 +50,13 @@ class CosineVerifier(GalleryVerifier):
 
     Parameters
     ----------
+    whiten : float, default=0.0
+        In each model, damp the directions that the enrolled speakers share, such as a room or an
+        accent. This is the weight of their second moment beside the identity.
+        It is not used with a background, nor with a `prior` and up to 15 speakers.
+    prior : {None, "campplus"}, default=None
+        The network that made the vectors. What is known of its scores then gives even one
+        speaker a threshold without a background.
     background : label or collection of labels, default=None
         Labels in y that are impostors only. By default the other speakers are the impostors.
     normalization : {None, "z", "t", "s", "as"}, default=None
@@ -67,12 +89,16 @@ class CosineVerifier(GalleryVerifier):
     def __init__(
         self,
         *,
+        whiten: float = 0.0,
+        prior: str | None = None,
         background: Background = None,
         normalization: str | None = None,
         cohort_size: int = 100,
         false_accept_rate: float = 0.01,
         threshold: float | None = None,
     ) -> None:
+        self.whiten = whiten
+        self.prior = prior
         self.background = background
         self.normalization = normalization
         self.cohort_size = cohort_size
@@ -80,20 +106,48 @@ class CosineVerifier(GalleryVerifier):
         self.threshold = threshold
 
     def _check_training(self, items: np.ndarray) -> None:
+        check_between("whiten", self.whiten, inclusive=True)
+        check_option("prior", self.prior, [None, *PRIORS])
+        if self.prior and self.normalization:
+            raise ValueError("prior= describes plain cosines. With normalization=, set prior=None.")
         require_distinct_means(items, "CosineVerifier, given frames,")
+
+    def network_prior(self) -> Prior | None:
+        return PRIORS.get(self.prior or "")
+
+    def _needs_impostors(self) -> bool:
+        return self.prior is None
 
     def compares_means(self) -> bool:
         return True
 
     def scorer_learns(self) -> bool:
-        return False
+        return self.whiten > 0 and self.background is None
+
+    def favours_speakers(self) -> bool:
+        return self.prior is None and super().favours_speakers()  # alone, a guest is not whitened
+
+    def _scorer_knows_speakers(self) -> bool:
+        return getattr(self.scorer_, "damping", None) is not None
+
+    def _fold_template(self) -> BaseEstimator:
+        return super()._fold_template().set_params(prior=None)  # whitened, however few are left
+
+    def learn_scorer(self, speech: Speech, names: np.ndarray, workers: Workers) -> CosineScorer:
+        if (
+            not self.scorer_learns()
+            or is_two_class(speech.speakers)
+            or len(speech.speakers) <= (_FEW if self.prior else 0)
+        ):
+            return CosineScorer()
+        means = CosineScorer().make_models(speech.grouped(), workers)["direction"]
+        identity = np.eye(means.shape[1], dtype=means.dtype)
+        shared = means.T @ means * float(self.whiten * len(identity) / len(means))
+        return CosineScorer(np.linalg.inv(identity + shared))
 
     def run_trials(self, rate: float) -> Trials:
         # The mean cosine of strangers is a square. Below 0, a step has centred these very voices.
         trials = super().run_trials(rate)
-        is_plain = len(self.impostor_labels_) == 0 and len(trials.enrolled.values) > 0
-        bias = min(trials.enrolled.values.mean(), 0) if is_plain else 0
+        is_plain = len(self.impostor_labels_) == 0 and len(trials.held_out.values) > 0
+        bias = min(trials.held_out.values.mean(), 0) if is_plain else 0
         return trials.mapped(lambda scores: scores - bias)
-
-    def learn_scorer(self, speech: Speech, names: np.ndarray, workers: Workers) -> CosineScorer:
-        return CosineScorer()

@@ -176,6 +176,15 @@ class FusedVerifier(MetaVerifier):
             final_step(member).drop_speaker(speaker)
         self._gather()
 
+    def drop_everyone(self) -> None:
+        self.members_ = list(map(snapshot, self.members_))
+        for member in self.members_:
+            final_step(member).drop_everyone()
+        self._gather(is_new=True)
+
+    def favours_speakers(self) -> bool:
+        return any(final_step(member).favours_speakers() for member in self.members_)
+
     def run_trials(self, rate: float) -> Trials:
         parts = [
             final_step(member).run_trials(rate).mapped(partial(on_model_scale, member))

@@ -145,7 +145,7 @@ class GalleryVerifier(Verifier):
             self.classes_ = np.union1d(gallery.speakers, self.impostor_labels_)
 
     def _relearn(self, speech: Speech) -> None:
-        is_enough = len(speech.speakers) > 1
+        is_enough = len(speech.speakers) > 1 or not self._needs_impostors()
         self.scorer_ = self._scorer(speech) if is_enough else None
         self._set_gallery(Gallery.of(speech, self._make_models))
 
@@ -162,6 +162,19 @@ class GalleryVerifier(Verifier):
             self._relearn(self._enrolment().of_speakers(speaker, invert=True))
         else:
             self._set_gallery(self.gallery_.without(speaker))
+
+    def drop_everyone(self) -> None:
+        self._set_gallery(Gallery())
+        self.evidence_ = Evidence()
+
+    def favours_speakers(self) -> bool:
+        return len(self.background_) == 0 and self.template_.scorer_learns()
+
+    def _scorer_knows_speakers(self) -> bool:
+        return self._learns_speakers
+
+    def _fold_template(self) -> BaseEstimator:
+        return clone(self.template_).set_params(threshold=np.inf)  # so that it keeps no background
 
     def _enrolment(self) -> Speech:
         return self.gallery_.speech(self.speakers_)
@@ -216,10 +229,9 @@ class GalleryVerifier(Verifier):
         return scores
 
     def run_trials(self, rate: float) -> Trials:
-        folds = self._enrolment() if self._learns_speakers else self.impostors_.kept
+        knows, speech_of = self._scorer_knows_speakers(), self.gallery_.speech
+        folds = self._enrolment() if knows else self.impostors_.kept
         if isinstance(folds, Speech):
-            scoring_only = clone(self.template_).set_params(threshold=np.inf)
-            folds = hold_out(scoring_only, folds, self.impostor_labels_, rate)
-            self.impostors_.kept = () if self._learns_speakers else folds
-        speech_of, learns = self.gallery_.speech, self._learns_speakers
-        return run_trials(self, speech_of, folds, rate, learns_speakers=learns)
+            folds = hold_out(self._fold_template(), folds, self.impostor_labels_, rate)
+            self.impostors_.kept = () if knows else folds
+        return run_trials(self, speech_of, folds, rate, learns_speakers=knows)

@@ -15,6 +15,7 @@ from spkrec._base.types import Label, Utterances
 from spkrec.features._screening import holds_speech
 from spkrec.metrics import neg_eer_scorer
 from spkrec.models._classifier import SpeakerClassifier
+from spkrec.thresholds._priors import Prior
 from spkrec.thresholds._rule import Thresholds, learn_thresholds
 from spkrec.thresholds._trials import NoThresholdError, Trials
 
@@ -84,6 +85,18 @@ class Verifier(SpeakerClassifier):
         """Whether it averages frames into one vector before it scores them."""
         return False
 
+    def favours_speakers(self) -> bool:
+        """Whether it has learned more than a model from each speaker, and so meets others badly."""
+        return True
+
+    def network_prior(self) -> Prior | None:
+        """How strangers score, if that is known without trials."""
+        return None
+
+    def drop_everyone(self) -> None:
+        """Empty the gallery of a draft."""
+        raise NotImplementedError
+
     def score_pairs(
         self, X: Utterances, modelled: np.ndarray, tested: np.ndarray, guests: Guests = ()
     ) -> np.ndarray:
@@ -150,14 +163,15 @@ class Verifier(SpeakerClassifier):
         return found
 
     def _learn(self, rate: float) -> Thresholds | str:
+        prior = self.network_prior()
         if len(self.speakers_) == 0:
             return "nobody is enrolled"
-        if len(self.speakers_) == 1 and len(self.impostor_labels_) == 0:
+        if len(self.speakers_) == 1 and len(self.impostor_labels_) == 0 and not prior:
             return "it has too few impostors"
         try:
             self.evidence_.trials = self.evidence_.trials or self.run_trials(rate)
             thresholds = learn_thresholds(
-                self.evidence_.trials, rate, is_two_class=self._is_two_class
+                self.evidence_.trials, rate, prior, is_two_class=self._is_two_class
             )
         except NoThresholdError as reason:
             return str(reason)

@@ -216,6 +216,7 @@ def _trials(old: State, slope: float = 1, offset: float = 0) -> Node:
         background=_non_targets(kinds.get("held_out") if has_background else None, n_speakers),
         targets=np.full(2, np.mean(targets) if len(targets) else np.nan),
         mismatch=np.nan,
+        modulation=np.nan,
     )
 
 
@@ -318,6 +319,8 @@ def _estimator(node: Node) -> Node:
         state["classes_"] = names[order]
     elif node.name == "spkrec.NAP" and state:
         state["vector_input_"] = True
+    elif node.name == "spkrec.ONNXEmbedder" and state.pop("n_components_", None):
+        state["probe_"] = None  # it was not kept which network it was
     elif "sample_rate_" in state:
         state["two_class_"] = False
     if output:

@@ -1,11 +1,13 @@
 """What users do with a fitted model. Each task takes the model first."""
 
+from spkrec.tasks._compare import compare
 from spkrec.tasks._decisions import identify, top_speakers, verify
 from spkrec.tasks._enrolment import enroll, remove_speaker
 from spkrec.tasks._trial_lists import score_trials
 from spkrec.tasks._windows import score_windows
 
 __all__ = [
+    "compare",
     "enroll",
     "identify",
     "remove_speaker",

@@ -143,10 +143,9 @@ def _targets(model: Model, speech: Speech) -> np.ndarray:
     return np.array(min(scores, default=[np.nan] * 2))
 
 
-def _mismatch(enrolment: Speech, folds: Sequence[Fold]) -> float:
-    sides = [enrolment.modulation], [fold.background.modulation for fold in folds]
-    own, others = (np.concatenate([np.empty((0, 4)), *side]) for side in sides)
-    own, others = (side[~np.isnan(side[:, 0])] for side in (own, others))
+def _mismatch(own: np.ndarray, folds: Sequence[Fold]) -> float:
+    others = np.concatenate([own[:0], *(fold.background.modulation for fold in folds)])
+    others = others[~np.isnan(others[:, 0])]
     if len(own) == 0 or len(others) < FEWEST_VOICES:
         return np.nan
     distances = (own.mean(axis=0) - np.median(others, axis=0)) / (others.std(axis=0) + 1e-3)
@@ -175,5 +174,8 @@ def run_trials(
     if learns_speakers and len(background.scores):  # a refit can lower all scores; keep the higher
         whole = _background_trials([fold._replace(model=model) for fold in folds], few)
         background = max(background, whole, key=lambda trials: np.quantile(trials.values, 0.95))
-    targets = _targets(model, speech_of(some(4))) if len(background.scores) else np.full(2, np.nan)
-    return Trials(len(speakers), enrolled, held_out, background, targets, _mismatch(tests, folds))
+    has_prior = len(background.scores) or final_step(model).network_prior()
+    targets = _targets(model, speech_of(some(4))) if has_prior else np.full(2, np.nan)
+    heard = tests.modulation[~np.isnan(tests.modulation[:, 0])].astype(float)
+    sound = _mismatch(heard, folds), float(heard.mean()) if len(heard) else np.nan
+    return Trials(len(speakers), enrolled, held_out, background, targets, *sound)

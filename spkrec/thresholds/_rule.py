@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from spkrec._base.types import Label
+from spkrec.thresholds._priors import Prior
 from spkrec.thresholds._trials import FEWEST_VOICES, NonTargets, NoThresholdError, Trials
 
 _TAIL_SAMPLES = 6  # the least number of independent scores that a tail is fitted to
-_BACKGROUND_PAIRS = 40  # the pairs of enrolled speakers that weigh as much as the background
+_BACKGROUND_PAIRS, _NETWORK_PAIRS = 40, 800  # of enrolled speakers, that weigh as much as each
 _STRETCH = 1.4  # the tail of non-target scores rises this much faster than their mean
 _OUTLYING = 2.75  # standard deviations above the usual best score
 _USUAL_GAP = 5  # standard deviations from the non-targets' tail up to the targets
 _MOST_SHRINKAGE = 4  # up to 1.6 for sound refits, and over 14 for collapsed ones
 # The mismatch of the background's own corpus, of another clean one, and of a noisy room.
 _LEAST_MISMATCH, _SOME_MISMATCH, _FULL_MISMATCH = (0.3, 1.2), 1.5, 5
-
 Pairs = dict[tuple[Label, Label], float]
 
 
@@ -86,9 +86,9 @@ def _spread(trials: NonTargets) -> float:
     return 1.48 * float(np.median(np.abs(values - np.median(values)))) if len(values) else 0
 
 
-def _alike(trials: Trials) -> Pairs:
+def _alike(trials: Trials, least_spread: float) -> Pairs:
     """Speakers whose scores against each other are no part of the strangers' distribution."""
-    spread, pairs = max(map(_spread, (trials.held_out, trials.background))), Pairs()
+    spread, pairs = max(least_spread, _spread(trials.held_out), _spread(trials.background)), Pairs()
     for voices in map(_closest, (trials.enrolled, trials.held_out)):
         for usual, pair, top in voices if len(voices) > 2 else ():
             if usual > voices[2 * len(voices) // 3][0] + _OUTLYING * spread:
@@ -138,38 +138,44 @@ def _margin(trials: Trials, own: NonTargets, mismatch: float) -> float:
     return float(min(bounds))
 
 
-def learn_thresholds(trials: Trials, rate: float, *, is_two_class: bool = False) -> Thresholds:
+def learn_thresholds(
+    trials: Trials, rate: float, network: Prior | None = None, *, is_two_class: bool = False
+) -> Thresholds:
     """The thresholds at which strangers are accepted, and named, with probability `rate`.
 
-    The background is a prior, which the enrolled speakers' trials replace as they accumulate.
+    The background or the network is a prior, which the enrolled speakers' trials replace as they
+    accumulate.
     """
-    background, has_prior = trials.background, _resolves(trials.background, rate)
-    if not has_prior and not _resolves(trials.held_out, rate):
+    background, has_background = trials.background, _resolves(trials.background, rate)
+    if not (network or has_background or _resolves(trials.held_out, rate)):
         raise NoThresholdError(f"it has too few impostors for a false accept rate of {rate}")
     refits = trials.held_out.values
     if len(refits) > 2 and refits.std() * _MOST_SHRINKAGE < trials.enrolled.values.std():
         raise NoThresholdError("its scores collapse when it is fitted with fewer speakers")
 
-    alike = _alike(trials)
+    alike = _alike(trials, network.clean.deviation if network else 0)
     seen, own = _typical(trials.enrolled, alike), _typical(trials.held_out, alike)
     # The impostors of a two-class problem are taken to be typical, unless they sound otherwise.
     assumed = 0 if is_two_class else _SOME_MISMATCH / max(own.n_pairs / 2, 1) ** 0.25
     mismatch = assumed if np.isnan(trials.mismatch) else min(trials.mismatch, _FULL_MISMATCH)
 
     def threshold(*, open_set: bool) -> float:
-        extrapolate = own.n_voices >= FEWEST_VOICES or not has_prior
-        estimate = _quantile(own, rate, open_set=open_set, extrapolate=extrapolate)
-        observed = [_quantile(x, rate, open_set=open_set, extrapolate=False) for x in (seen, own)]
-        if has_prior:
-            per_try = rate / trials.n_speakers if open_set else rate
+        per_try = rate / trials.n_speakers if open_set else rate
+        prior, worth = 0.0, 0
+        if network:
+            prior, worth = network.threshold(trials, own, per_try), _NETWORK_PAIRS
+        elif has_background:
             prior = upper_quantile(background.scores, per_try, background.n_pairs)
-            prior += _margin(trials, own, mismatch)
-            weight = _BACKGROUND_PAIRS / (_BACKGROUND_PAIRS + own.n_pairs / 2)
+            prior, worth = prior + _margin(trials, own, mismatch), _BACKGROUND_PAIRS
+        extrapolate = own.n_voices >= FEWEST_VOICES or not worth
+        estimate = _quantile(own, rate, open_set=open_set, extrapolate=extrapolate)
+        if worth:
+            weight = worth / (worth + own.n_pairs / 2)
             estimate = weight * prior + (1 - weight) * estimate if own.n_pairs else prior
-            observed.append(upper_quantile(background.scores, per_try))
-        return float(max(estimate, *observed))
+        observed = [_quantile(x, rate, open_set=open_set, extrapolate=False) for x in (seen, own)]
+        return float(max(estimate, *observed, upper_quantile(background.scores, per_try)))
 
     if not np.isfinite(verify := threshold(open_set=False)):
         raise NoThresholdError("too few of its impostors can be told apart")
-    is_mismatched = trials.n_speakers == 1 and mismatch >= _FULL_MISMATCH
+    is_mismatched = not network and trials.n_speakers == 1 and mismatch >= _FULL_MISMATCH
     return Thresholds(verify, max(verify, threshold(open_set=True)), alike, is_mismatched)

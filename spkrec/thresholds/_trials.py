@@ -57,6 +57,7 @@ class Trials:
     background: NonTargets
     targets: np.ndarray  # a low target score, of held-out and of enrolled recordings
     mismatch: float  # how unlike the background the enrolment sounds, in standard deviations
+    modulation: float  # the enrolment's own, over all bands
 
     @classmethod
     def fused(cls, members: list[Self], weights: np.ndarray) -> Self:
@@ -75,7 +76,13 @@ class Trials:
         targets = weights @ [member.targets for member in members]
         mismatch = float(np.fmax.reduce([member.mismatch for member in members]))
         kinds = {name: kind(name) for name in _KINDS}
-        return cls(first.n_speakers, **kinds, targets=targets, mismatch=mismatch)
+        return cls(
+            first.n_speakers,
+            **kinds,
+            targets=targets,
+            mismatch=mismatch,
+            modulation=first.modulation,
+        )
 
     def mapped(self, rescale: Callable[[np.ndarray], np.ndarray]) -> Self:
         """On another scale of scores."""

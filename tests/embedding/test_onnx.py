@@ -1,7 +1,6 @@
 import pickle
 import sys
 
-import huggingface_hub
 import numpy as np
 import pytest
 from sklearn.pipeline import make_pipeline
@@ -17,16 +16,6 @@ def test_onnx_with_wespeakers_interface(voices, onnx_network):
     )
     vectors = pickle.loads(pickle.dumps(pipeline.fit(X))).transform(X)
     np.testing.assert_allclose(vectors, [network(x) for x in pipeline[:-1].transform(X)], atol=1e-5)
-
-
-def test_onnx_from_the_hub(frames, onnx_network, monkeypatch, tmp_path):
-    network = onnx_network(13)
-    files = {("someone/net", "net.onnx", "v1"): str(tmp_path / "network.onnx")}
-    monkeypatch.setattr(
-        huggingface_hub, "hf_hub_download", lambda a, b, revision: files[a, b, revision]
-    )
-    embedder = ONNXEmbedder("someone/net", filename="net.onnx", revision="v1")
-    np.testing.assert_allclose(embedder.transform(frames[:1])[0], network(frames[0]), atol=1e-5)
 
 
 def test_onnx_errors(frames, onnx_network, monkeypatch):

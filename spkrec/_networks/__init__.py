@@ -1,0 +1,1 @@
+"""Finding pretrained networks, and opening them in onnxruntime."""
