@@ -114,8 +114,10 @@ def compare(job, ours, peers=None, *, limit=None, note=None, memory=True):
 
 
 def in_peer_environment(job, **inputs):
-    """Run a job of external_peers.py under the Python named by SPKREC_PEER_PYTHON, if any."""
-    if "SPKREC_PEER_PYTHON" not in os.environ:
+    """Run a job of external_peers.py under the Python named by SPKREC_PEER_PYTHON, if it can."""
+    python, package = os.environ.get("SPKREC_PEER_PYTHON"), job.partition("_")[0]
+    finds = f"import importlib.util as u; exit(not u.find_spec({package!r}))"
+    if not python or subprocess.run([python, "-c", finds], check=False).returncode:
         return None
     with tempfile.TemporaryDirectory() as folder:
         np.savez(Path(folder, "inputs.npz"), **inputs)
@@ -123,7 +125,7 @@ def in_peer_environment(job, **inputs):
         one_thread = dict.fromkeys(
             ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"
         )
-        command = [os.environ["SPKREC_PEER_PYTHON"], "-W", "ignore", script, job, folder]
+        command = [python, "-W", "ignore", script, job, folder]
         subprocess.run(command, check=True, env=os.environ | one_thread)
         return json.loads(Path(folder, "result.json").read_text())
 

@@ -9,7 +9,16 @@ from pathlib import Path
 import sklearn
 from threadpoolctl import threadpool_info
 
-SECTIONS = ["targets", "sweep", "scale", "galleries", "pretrained", "accuracy", "decisions"]
+SECTIONS = [
+    "targets",
+    "sweep",
+    "scale",
+    "galleries",
+    "pretrained",
+    "conversations",
+    "accuracy",
+    "decisions",
+]
 
 if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[1]))  # for the sounds that the tests make

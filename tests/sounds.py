@@ -106,3 +106,31 @@ def in_one_room(recordings):
     dry = [load_audio(recording).samples for recording in recordings]
     wet = [sosfilt(band, oaconvolve(x, response)[: len(x)]) for x in dry]
     return [Audio(*x) for x in AddNoise(15).transform([(x, 16000) for x in wet])]
+
+
+def make_talk(X, y, n_speakers, seed, *, gaps=True, seconds_each=20):
+    """People take turns of 1 to 8 s, each cut from their own recordings. Gives the reference."""
+    rng = np.random.default_rng(seed)
+    left = {}
+    for speaker in rng.permutation(np.unique(y))[:n_speakers]:
+        clips = [_trimmed(load_audio(X[row]).samples) for row in np.flatnonzero(y == speaker)]
+        left[speaker] = np.concatenate(clips)[: seconds_each * RATE]
+    parts, turns, position, last = [], [], 0, None
+    while ready := [s for s in left if len(left[s]) >= RATE and (s != last or n_speakers == 1)]:
+        weights = np.array([len(left[s]) for s in ready], float) ** 2
+        last = rng.choice(ready, p=weights / weights.sum())
+        turn, left[last] = np.split(left[last], [int(rng.uniform(1, 8) * RATE)])
+        gap = 1e-4 * rng.standard_normal(int(gaps * rng.uniform(0.2, 1) * RATE), np.float32)
+        turns.append((position / RATE, (position + len(turn)) / RATE, last))
+        parts += turn, gap
+        position += len(turn) + len(gap)
+    reference = dict(
+        zip(("start", "end", "speaker"), map(np.array, zip(*turns, strict=True)), strict=True)
+    )
+    return Audio(np.concatenate(parts), RATE), reference
+
+
+def _trimmed(samples):
+    power = np.square(samples[: len(samples) // 320 * 320]).reshape(-1, 320).mean(axis=1)
+    loud = np.flatnonzero(power > 10**-2.5 * power.max())
+    return samples[320 * loud[0] : 320 * (loud[-1] + 1)]

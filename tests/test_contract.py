@@ -32,6 +32,7 @@ from spkrec import (
     PCAReducer,
     PLDAVerifier,
     SileroVAD,
+    SpeakerClustering,
     SpeakerEmbedder,
     SupervectorEmbedder,
     SVMRFESelector,
@@ -98,10 +99,12 @@ def test_every_public_estimator_is_covered():
     classes = {
         kind for kind in public if isinstance(kind, type) and issubclass(kind, BaseEstimator)
     }
-    assert classes == {type(estimator) for estimator, _ in CASES}
+    assert classes == {type(estimator) for estimator, _ in CASES} | {SpeakerClustering}
 
 
-@estimator_checks.parametrize_with_checks(ON_FRAMES_AND_VECTORS + ON_VECTORS_ONLY)
+@estimator_checks.parametrize_with_checks(
+    [*ON_FRAMES_AND_VECTORS, *ON_VECTORS_ONLY, SpeakerClustering()]
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

@@ -58,8 +58,18 @@ def load_audio(
     >>> audio.samples.shape, round(float(audio.samples[8000]), 3)
     ((16000,), 0.5)
     """
+    return load_recording(source, sample_rate, sample_rate, channel)
+
+
+def load_recording(
+    source: Recording | BinaryIO,
+    sample_rate: int | None,
+    bare_rate: int | None,
+    channel: int | None = None,
+) -> Audio:
+    """`load` for a recording that is no item of X, with its name in any error."""
     try:
-        return load(source, sample_rate, sample_rate, channel).audio
+        return load(source, sample_rate, bare_rate, channel).audio
     except ValueError as error:
         name = source if isinstance(source, str | os.PathLike) else "the recording"
         raise ValueError(f"Cannot load {name}: {error}") from error
@@ -141,7 +151,7 @@ def open_source(source: Any, bare_rate: int | None) -> AbstractContextManager[De
     return nullcontext(Decoding(rate, n_channels, length, blocks))
 
 
-def _as_float32(samples: np.ndarray) -> np.ndarray:
+def as_float32(samples: np.ndarray) -> np.ndarray:
     if samples.dtype.kind == "f":
         with np.errstate(over="ignore"):
             return samples.astype(np.float32, copy=False)
@@ -168,11 +178,11 @@ def _checked_mono(
         if len(block) == 0:
             continue
         if channel is not None or decoding.n_channels == 1:
-            mono = np.ascontiguousarray(_as_float32(block[:, channel or 0]))
+            mono = np.ascontiguousarray(as_float32(block[:, channel or 0]))
         else:
             weights = np.full(decoding.n_channels, 1 / decoding.n_channels, dtype=np.float32)
             with np.errstate(invalid="ignore"):
-                mono = _as_float32(block) @ weights
+                mono = as_float32(block) @ weights
         low, high = float(mono.min()), float(mono.max())
         if not -_LARGEST_SAMPLE < low <= high < _LARGEST_SAMPLE:
             raise ValueError("it has NaN, infinite or absurdly large samples. Repair or remove it.")

@@ -5,6 +5,7 @@ from spkrec.datasets._folder import load_folder
 from spkrec.datasets._frame_store import load_frames, store_frames
 from spkrec.datasets._kaldi import load_kaldi
 from spkrec.datasets._manifest import load_manifest
+from spkrec.datasets._rttm import read_rttm, write_rttm
 from spkrec.datasets._synthetic import make_speakers
 from spkrec.datasets._timit import load_timit
 from spkrec.datasets._trials import read_scores, read_trials, write_scores
@@ -17,8 +18,10 @@ __all__ = [
     "load_manifest",
     "load_timit",
     "make_speakers",
+    "read_rttm",
     "read_scores",
     "read_trials",
     "store_frames",
+    "write_rttm",
     "write_scores",
 ]

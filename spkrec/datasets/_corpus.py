@@ -1,5 +1,6 @@
 """What the loaders share: the Bunch that they return, and reading text."""
 
+import math
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -47,6 +48,14 @@ def read_text(path: FilePath, encoding: str = "utf-8-sig") -> str:
 
 def read_fields(path: FilePath, most_splits: int = -1) -> Iterator[tuple[str, list[str]]]:
     """Each line's place, for errors, and its fields. Blank and comment lines are skipped."""
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
+    for count, line in enumerate(read_text(path).split("\n"), start=1):
         if (line := line.strip()) and not line.startswith("#"):
-            yield f"{path}, line {number}", line.split(maxsplit=most_splits)
+            yield f"{path}, line {count}", line.split(maxsplit=most_splits)
+
+
+def number(text: str) -> float:
+    """NaN for text that is no number."""
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
 from spkrec._base.types import FilePath
-from spkrec.datasets._corpus import read_fields
+from spkrec.datasets._corpus import number, read_fields
 
 _DIGITS = {"1": True, "0": False}
 _WORDS = {"target": True, "nontarget": False, "tgt": True, "imp": False}
@@ -109,13 +109,6 @@ def write_scores(path: FilePath, trials: Mapping[str, ArrayLike], scores: ArrayL
     Path(path).write_text("".join(lines), encoding="utf-8")
 
 
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
-
-
 def read_scores(path: FilePath, trials: Mapping[str, ArrayLike]) -> np.ndarray:
     """Read any tool's score file, and put its scores in the order of the trials.
 
@@ -145,7 +138,7 @@ def read_scores(path: FilePath, trials: Mapping[str, ArrayLike]) -> np.ndarray:
     scores: dict[tuple, float] = {}
     for place, fields in lines:
         ids = list(fields)
-        score = _number(ids.pop(0 if first > last else -1))
+        score = number(ids.pop(0 if first > last else -1))
         if len(ids) != 2 or math.isnan(score):
             raise ValueError(
                 f"{place}: expected two ids and a score such as -1.25, got {' '.join(fields)!r}."

@@ -36,6 +36,17 @@ _PIECE = 20 * RATE
 _LEAST_SAMPLES = RATE // 10
 # The network was trained on samples in [-1, 1], where Kaldi's floor on band energy bites sooner.
 _FLOOR = np.log(np.finfo(np.float32).eps * np.float32(32768) ** 2)
+_TOP_BAND = 74  # 6.5 kHz, above which wideband codecs send little
+_ROLL_OFF = (1.5, 2.5)  # in nepers: most microphones have less, and AMR-WB has more
+
+
+def _with_top_bands(frames: np.ndarray) -> np.ndarray:
+    """Where a codec has cut the top off, it follows the bands below: the network expects that."""
+    levels = np.log(np.exp(frames[:, 68:] - frames.max()).mean(axis=0))
+    share = np.interp(levels[:5].mean() - levels[-3:-1].mean(), _ROLL_OFF, (0, 1))
+    top, below = frames[:, _TOP_BAND:], frames[:, _TOP_BAND - 4 : _TOP_BAND]
+    top += share * (below.mean(axis=1, keepdims=True) - top)
+    return frames
 
 
 def _pieces(blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
@@ -145,7 +156,7 @@ class SpeakerEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
 
         def embed(speech: np.ndarray) -> np.ndarray:
             (frames,) = filterbank.transform([at_usual_level(speech)])
-            centred = cmvn.transform([np.maximum(frames, _FLOOR)])
+            centred = cmvn.transform([_with_top_bands(np.maximum(frames, _FLOOR))])
             return len(speech) * unit_length(embedder.embed(centred[0]))
 
         def describe(item: Recording) -> tuple[np.ndarray, Sound]:

@@ -16,11 +16,11 @@ from spkrec._networks.files import network_path
 from spkrec._networks.sessions import open_session
 from spkrec.audio._batch import map_recordings, read_recording
 from spkrec.audio._load import load
-from spkrec.features._speech import at_usual_level, listen
+from spkrec.features._speech import DOUBTFUL, at_usual_level, listen
 
 RATE, CHUNK = 16_000, 512
 _CONTEXT = 64
-_STREAM_CHUNKS, _WARM_UP_CHUNKS, _MOST_STREAMS = 625, 62, 64  # 20 s, 2 s
+_STREAM_CHUNKS, _WARM_UP_CHUNKS, _MOST_STREAMS = 625, 62, 24  # 20 s, 2 s
 _CONFIRMING_CHUNKS = 5
 
 
@@ -39,6 +39,8 @@ def speech_probabilities(samples: np.ndarray) -> np.ndarray:
     """One per 32 ms. A long recording runs as several streams, which is three times as fast."""
     length, warm_up = _STREAM_CHUNKS * CHUNK, _WARM_UP_CHUNKS * CHUNK
     starts, parts = np.arange(0, max(len(samples) - warm_up, 1), length), []
+    if len(samples) == 0:
+        return np.empty(0, np.float32)
     for group in np.array_split(starts, 1 + len(starts) // _MOST_STREAMS):
         rows = [at_usual_level(samples[start : start + warm_up + length]) for start in group]
         streams = np.array([np.pad(row, (0, len(rows[0]) - len(row))) for row in rows])
@@ -60,7 +62,7 @@ def speech_chunks(samples: np.ndarray, threshold: float = 0.5, hangover: float =
 
 def listen_twice(audio: Audio) -> Sound:
     """`listen`, confirmed by the network. Each lets in sounds that the other does not."""
-    if (sound := listen(audio)).likeness == 0:
+    if (sound := listen(audio)).likeness < DOUBTFUL:
         return sound
     samples, count = load(audio, RATE, None).audio.samples, 0
     for piece in np.array_split(samples, 1 + len(samples) // (_STREAM_CHUNKS * CHUNK)):

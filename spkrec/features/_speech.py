@@ -29,7 +29,7 @@ _LEAST_LEVEL_CHANGE = 2 * DECIBEL  # over a syllable; steady noise and sirens ha
 _LEAST_ENVELOPE_CHANGE = 1.2 * DECIBEL  # clicks, hum and modulated noise keep their colour
 _LEAST_NEIGHBOUR = 0.05  # the power beside the strongest harmonic; a beep stands alone
 _LEAST_GLIDE = 0.45 * DECIBEL  # pitch movement times level change; notes are held
-_DOUBTFUL = 0.4  # of a cue's least value
+DOUBTFUL = 0.4  # of a cue's least value
 
 _NOTHING = np.full(len(_MODULATION_BANDS), np.nan)
 
@@ -163,13 +163,13 @@ def require_speech(
         seconds, least = 0.0, MIN_SPEECH if heard else 0
         for row, sound in heard.items():
             is_word = sound.duration < 2 * MIN_SPEECH
-            if sound.likeness < _DOUBTFUL and not is_word:
+            if sound.likeness < DOUBTFUL and not is_word:
                 raise ValueError(
                     f"{describe(X[row], row)}: it holds no speech, only noise, tones or music. "
                     "Remove it; spkrec.datasets.find_unusable lists all such recordings."
                 )
             seconds += sound.speech
-            if in_fit and is_word and sound.likeness >= _DOUBTFUL:
+            if in_fit and is_word and sound.likeness >= DOUBTFUL:
                 least = 0
         if seconds < least:
             raise ValueError(

@@ -2,6 +2,7 @@
 
 from spkrec.metrics._costs import actual_dcf, cllr, min_cllr, min_dcf
 from spkrec.metrics._det_display import DETDisplay
+from spkrec.metrics._diarization import diarization_error_rate
 from spkrec.metrics._intervals import cir_interval, eer_interval
 from spkrec.metrics._rates import correct_identification_ratio, det_curve, equal_error_rate
 from spkrec.metrics._score_display import ScoreDisplay
@@ -12,17 +13,20 @@ from spkrec.metrics._scorers import (
     verification_trials,
 )
 from spkrec.metrics._selection_display import SelectionCurveDisplay
+from spkrec.metrics._turns_display import TurnsDisplay
 
 __all__ = [
     "DETDisplay",
     "ScoreDisplay",
     "SelectionCurveDisplay",
+    "TurnsDisplay",
     "actual_dcf",
     "cir_interval",
     "cir_scorer",
     "cllr",
     "correct_identification_ratio",
     "det_curve",
+    "diarization_error_rate",
     "eer_interval",
     "equal_error_rate",
     "min_cllr",

@@ -1,6 +1,7 @@
 """Scorers, the classifiers that keep a gallery of their models, and the meta-estimators."""
 
 from spkrec.models._calibration import CalibratedVerifier
+from spkrec.models._clustering import SpeakerClustering
 from spkrec.models._cosine import CosineVerifier
 from spkrec.models._fusion import FusedVerifier
 from spkrec.models._gmm import GMMSpeakerID
@@ -17,5 +18,6 @@ __all__ = [
     "GMMUBMVerifier",
     "PLDAVerifier",
     "SVMVerifier",
+    "SpeakerClustering",
     "TunedThresholdVerifierCV",
 ]

@@ -76,6 +76,11 @@ class Judge(NamedTuple):
         """Whether each score is enough for that speaker: as the best of all, or for a claim."""
         return scores >= self.thresholds.of(self.verifier.speakers_[indices], open_set=open_set)
 
+    def best(self, scores: np.ndarray) -> np.ndarray:
+        """For rows of scores against all speakers, whom each names; -1 for nobody."""
+        best = scores.argmax(axis=1)
+        return np.where(self.decide(best, scores.max(axis=1), open_set=True), best, -1)
+
 
 def named(speakers: np.ndarray, indices: np.ndarray, unknown: object) -> np.ndarray:
     """The speakers, and `unknown` for -1, with neither cast to the other's type."""

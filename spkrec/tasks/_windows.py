@@ -13,10 +13,29 @@ from spkrec._base.composition import (
 from spkrec._base.items import Audio
 from spkrec._base.parameters import check_between
 from spkrec._base.types import Model, Recording
-from spkrec.audio._load import load
+from spkrec.audio._load import load_recording
 from spkrec.features._screening import spoken_parts
 from spkrec.models._verifier import Verifier
 from spkrec.tasks._judge import Judge, fitted_classifier, named
+
+
+def window_samples(window: float, window_step: float, rate: int) -> tuple[int, int]:
+    check_between("window", window, 1, inclusive=True)
+    check_between("window_step", window_step)
+    return round(window * rate), max(round(window_step * rate), 1)
+
+
+def judge_windows(model: Model, windows: list[Audio], unknown: object) -> Bunch:
+    """Each window's `speaker`, and its `scores` against the `speakers`: NaN without speech."""
+    judge = Judge.of(model) if isinstance(fitted_classifier(model), Verifier) else None
+    classifier = final_step(model := judge.model if judge else snapshot(model))
+    speakers, found = classifier.speakers_, np.full(len(windows), -1)
+    scores = np.full((len(windows), len(speakers)), np.nan)
+    for rows, part, _ in spoken_parts(model, windows) if len(speakers) else ():
+        scores[rows] = classifier.score_speakers(classifier_input(model, part))
+        found[rows] = judge.best(scores[rows]) if judge else scores[rows].argmax(axis=1)
+    names = named(speakers, found, unknown)
+    return Bunch(speaker=names, speakers=speakers, scores=on_model_scale(model, scores))
 
 
 def score_windows(
@@ -56,26 +75,11 @@ def score_windows(
     >>> score_windows(recipes.mfcc_gmm().fit(X, y), talk, window_step=3).speaker.tolist()
     ['s00', 's01']
     """
-    check_between("window", window, 1, inclusive=True)
-    check_between("window_step", window_step)
-    judge = Judge.of(model) if isinstance(fitted_classifier(model), Verifier) else None
-    classifier = final_step(model := judge.model if judge else snapshot(model))
-    samples, rate = load(recording, None, bare_sample_rate(model)).audio
-    width = min(round(window * rate), len(samples))
-    last = len(samples) - width
-    starts = np.append(np.arange(0, last, max(round(window_step * rate), 1)), last)
-    windows = [Audio(samples[start : start + width], rate) for start in starts]
-    speakers, found = classifier.speakers_, np.full(len(windows), -1)
-    scores = np.full((len(windows), len(speakers)), np.nan)
-    for rows, part, _ in spoken_parts(model, windows) if len(speakers) else ():
-        scores[rows] = classifier.score_speakers(classifier_input(model, part))
-        best = scores[rows].argmax(axis=1)
-        is_known = judge.decide(best, scores[rows, best], open_set=True) if judge else True
-        found[rows] = np.where(is_known, best, -1)
-    return Bunch(
-        start=starts / rate,
-        end=(starts + width) / rate,
-        speaker=named(speakers, found, unknown),
-        speakers=speakers,
-        scores=on_model_scale(model, scores),
-    )
+    fitted_classifier(model)
+    samples, rate = load_recording(recording, None, bare_sample_rate(model))
+    width, step = window_samples(window, window_step, rate)
+    last = max(len(samples) - width, 0)
+    starts = np.append(np.arange(0, last, step), last)
+    ends = np.minimum(starts + width, len(samples))
+    windows = [Audio(samples[start:end], rate) for start, end in zip(starts, ends, strict=True)]
+    return Bunch(start=starts / rate, end=ends / rate, **judge_windows(model, windows, unknown))

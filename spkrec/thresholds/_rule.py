@@ -10,7 +10,7 @@ from spkrec.thresholds._priors import Prior
 from spkrec.thresholds._trials import FEWEST_VOICES, NonTargets, NoThresholdError, Trials
 
 _TAIL_SAMPLES = 6  # the least number of independent scores that a tail is fitted to
-_BACKGROUND_PAIRS, _NETWORK_PAIRS = 40, 800  # of enrolled speakers, that weigh as much as each
+_BACKGROUND_PAIRS, _NETWORK_PAIRS = 40, 550  # of enrolled speakers, that weigh as much as each
 _STRETCH = 1.4  # the tail of non-target scores rises this much faster than their mean
 _OUTLYING = 2.75  # standard deviations above the usual best score
 _USUAL_GAP = 5  # standard deviations from the non-targets' tail up to the targets

@@ -1,0 +1,5 @@
+"""python -m spkrec"""
+
+from spkrec.cli import main
+
+raise SystemExit(main())
