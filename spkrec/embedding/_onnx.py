@@ -1,5 +1,6 @@
 """Embeddings from a pretrained network in ONNX format."""
 
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -14,13 +15,15 @@ from spkrec._base.transformers import StatelessTransformer
 from spkrec._base.types import FilePath, Utterances
 from spkrec._base.validation import blame, check_frames
 from spkrec._networks.files import HubFile, download
-from spkrec._networks.sessions import open_session
+from spkrec._networks.sessions import Setup, open_session
+from spkrec._numerics.pooling import unit_length
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 _PROBE_FRAMES = 250  # no whole number of CAM++'s pooling segments
 _PROBE_TOLERANCE = 0.02
+_LEAST_AGREEMENT = 0.98
 
 
 def _run(session: "InferenceSession", output_name: str | None, frames: np.ndarray) -> np.ndarray:
@@ -54,6 +57,19 @@ def _probe(session: "InferenceSession", output_name: str | None, width: int) -> 
     return _run(session, output_name, (2 * syllables + harmonics).astype(np.float32))
 
 
+@lru_cache(maxsize=4)
+def _rebuilt(
+    session: "InferenceSession", path: Path, setup: Setup, width: int
+) -> "InferenceSession":
+    """The rebuilt network if it agrees with the file's own, and otherwise that."""
+    try:
+        rebuilt = open_session(path, None, setup)
+        ours, theirs = (unit_length(_probe(x, None, width)) for x in (rebuilt, session))
+        return rebuilt if ours @ theirs > _LEAST_AGREEMENT else session
+    except ValueError:
+        return session
+
+
 def _embed_item(embedder: "ONNXEmbedder", task: tuple[int, np.ndarray]) -> np.ndarray:
     with blame(task[1], task[0]):
         return embedder.embed(task[1])
@@ -77,6 +93,8 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
         A commit or tag of the repository, to pin the weights.
     output_name : str, default=None
         The output with the embedding. By default the last.
+    providers : list of str, default=None
+        onnxruntime's execution providers, such as "CUDAExecutionProvider". By default the CPU.
     n_jobs : int, default=None
     verbose : int, default=0
 
@@ -112,6 +130,7 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
         filename: str | None = None,
         revision: str | None = None,
         output_name: str | None = None,
+        providers: Sequence[str] | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
@@ -119,22 +138,28 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
         self.filename = filename
         self.revision = revision
         self.output_name = output_name
+        self.providers = providers
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _open(self) -> "InferenceSession":
+        names = [self.providers] if isinstance(self.providers, str) else self.providers
+        setup = Setup(tuple(names)) if names else Setup()
         if self.filename is not None:
             source = HubFile(str(self.model), self.filename, self.revision)
-            return open_session(download(source), source)
+            return open_session(download(source), source, setup)
         if not Path(self.model).is_file():
             raise FileNotFoundError(
                 f"There is no ONNX file at {self.model}. For a Hugging Face id, also set filename=."
             )
-        return open_session(Path(self.model))
+        return open_session(Path(self.model), None, setup)
 
-    def embed(self, frames: np.ndarray) -> np.ndarray:
+    def embed(self, frames: np.ndarray, quicker: Setup | None = None) -> np.ndarray:
         """The vector of one float32 matrix of shape (n_frames, n_features)."""
-        return _run(self._open(), self.output_name, frames)
+        session = self._open()
+        if quicker:
+            session = _rebuilt(session, Path(self.model), quicker, frames.shape[1])
+        return _run(session, self.output_name, frames)
 
     def probe(self, n_features: int) -> np.ndarray:
         """The vector of a fixed signal, which tells one network from another."""

@@ -1,9 +1,10 @@
 """Recordings to vectors, by a pretrained network and the front end that it was trained with."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
@@ -13,7 +14,9 @@ from spkrec._base.parameters import check_option
 from spkrec._base.transformers import StatelessTransformer
 from spkrec._base.types import Recording, Utterances
 from spkrec._base.validation import check_recordings
+from spkrec._networks.campplus import in_8_bits
 from spkrec._networks.files import network_path
+from spkrec._networks.sessions import Setup
 from spkrec._numerics.pooling import unit_length
 from spkrec.audio._batch import map_recordings
 from spkrec.audio._load import stream
@@ -34,6 +37,7 @@ RATE = 16_000
 _NETWORKS = ("campplus",)
 _PIECE = 20 * RATE
 _LEAST_SAMPLES = RATE // 10
+_MOST_THREADS = 4  # for one recording; its layers are too small for more
 # The network was trained on samples in [-1, 1], where Kaldi's floor on band energy bites sooner.
 _FLOOR = np.log(np.finfo(np.float32).eps * np.float32(32768) ** 2)
 _TOP_BAND = 74  # 6.5 kHz, above which wideband codecs send little
@@ -73,6 +77,12 @@ class SpeakerEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
     network : {"campplus"}, default="campplus"
         3D-Speaker's CAM++, trained on Chinese and English, with 192 dimensions. For a network
         of your own, use `ONNXEmbedder`.
+    precision : {"int8", "float32"}, default="int8"
+        "int8" rebuilds the network for speed, and uses that if it agrees with the file on a
+        fixed signal. Vectors of the two kinds can be mixed.
+    providers : list of str, default=None
+        onnxruntime's execution providers, such as "CUDAExecutionProvider". They get the file as
+        it is. By default the CPU.
     sample_rate : int, default=None
         The rate of bare arrays.
     n_jobs : int, default=None
@@ -102,18 +112,23 @@ class SpeakerEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
         self,
         network: str = "campplus",
         *,
+        precision: str = "int8",
+        providers: Sequence[str] | None = None,
         sample_rate: int | None = None,
         n_jobs: int | None = None,
         verbose: int = 0,
     ) -> None:
         self.network = network
+        self.precision = precision
+        self.providers = providers
         self.sample_rate = sample_rate
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _embedder(self) -> ONNXEmbedder:
         check_option("network", self.network, _NETWORKS)
-        return ONNXEmbedder(network_path(self.network))
+        check_option("precision", self.precision, ("int8", "float32"))
+        return ONNXEmbedder(network_path(self.network), providers=self.providers)
 
     def fit(self, X: Utterances, y: ArrayLike | None = None) -> Self:
         """Note which network this is. Nothing is learned from X, a sequence of recordings."""
@@ -152,12 +167,15 @@ class SpeakerEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
         if listens:
             network_path("silero_vad")  # so that its error is not blamed on an item
         filterbank = FilterbankExtractor(window="povey", sample_rate=RATE)
-        cmvn = CMVN(variance=False)
+        cmvn, quicker = CMVN(variance=False), None
+        if self.precision == "int8" and not self.providers:
+            n_threads = effective_n_jobs(self.n_jobs) if len(check_recordings(X)) == 1 else 1
+            quicker = Setup(n_threads=min(n_threads, _MOST_THREADS), rebuild=in_8_bits)
 
         def embed(speech: np.ndarray) -> np.ndarray:
             (frames,) = filterbank.transform([at_usual_level(speech)])
             centred = cmvn.transform([_with_top_bands(np.maximum(frames, _FLOOR))])
-            return len(speech) * unit_length(embedder.embed(centred[0]))
+            return len(speech) * unit_length(embedder.embed(centred[0], quicker))
 
         def describe(item: Recording) -> tuple[np.ndarray, Sound]:
             sounds = [known] if (known := getattr(item, "sound", None)) else []

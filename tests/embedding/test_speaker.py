@@ -20,7 +20,7 @@ from spkrec import (
     recipes,
     save,
 )
-from spkrec.channel import TelephoneChannel
+from spkrec.channel import AMRWBCodec, TelephoneChannel
 
 
 @pytest.fixture(scope="module")
@@ -28,15 +28,19 @@ def clips(speech, networks):
     return [load_audio(path) for path in speech("chapters/test", "sentences/test")[0][::131]]
 
 
-def test_it_equals_pytorch_at_every_length(shared, networks):
+@pytest.mark.parametrize(("precision", "least"), [("float32", 0.998), ("int8", 0.98)])
+def test_it_equals_pytorch_at_every_length(shared, networks, precision, least):
     table = pd.read_csv(networks / "campplus_reference.csv")
     X = [
         (load_audio(shared / path).samples[:n], 16000)
         for path, n in zip(table.path, table.n_samples, strict=True)
     ]
-    expected, vectors = table.iloc[:, 2:].to_numpy(), SpeakerEmbedder().transform(X)
+    expected, vectors = (
+        table.iloc[:, 2:].to_numpy(),
+        SpeakerEmbedder(precision=precision).transform(X),
+    )
     np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-6)
-    assert min(np.vecdot(vectors, expected) / np.linalg.norm(expected, axis=1)) > 0.998
+    assert min(np.vecdot(vectors, expected) / np.linalg.norm(expected, axis=1)) > least
 
 
 def room_tone(samples, seconds):
@@ -55,8 +59,8 @@ def room_tone(samples, seconds):
     ids=["gain", "offset", "zeros", "pause", "room tone"],
 )
 def test_what_is_not_the_voice_moves_no_vector(clips, change, least):
-    changed = SpeakerEmbedder(sample_rate=16000).transform([change(x.samples) for x in clips])
-    assert min(np.vecdot(changed, SpeakerEmbedder().transform(clips))) > least
+    embed = SpeakerEmbedder(precision="float32", sample_rate=16000).transform
+    assert min(np.vecdot(embed([change(x.samples) for x in clips]), embed(clips))) > least
 
 
 def test_a_narrow_band_is_told_from_the_spectrum(clips):
@@ -107,3 +111,34 @@ def test_a_gallery_is_tied_to_its_network(voices, onnx_network, monkeypatch, ste
 def test_nothing_to_embed(networks, clip, samples):
     with pytest.raises(ValueError, match=r"X\[1\]: it is silent, steady or too short"):
         SpeakerEmbedder().transform([clip, Audio(samples, 16000)])
+
+
+def test_the_8_bit_network_is_found_by_shape_and_must_agree(clips, networks, monkeypatch):
+    exact, quick = (SpeakerEmbedder(precision=x).transform(clips[:1]) for x in ("float32", "int8"))
+    assert 0.98 < np.vdot(exact, quick) < 0.9999
+    np.testing.assert_array_equal(SpeakerEmbedder(n_jobs=2).transform(clips[:1]), quick)
+    monkeypatch.setenv("SPKREC_MODELS", ".")
+    network = onnx.compose.add_prefix(onnx.load(networks / "campplus.onnx"), "other")
+    onnx.save(network, "campplus.onnx")
+    np.testing.assert_array_equal(SpeakerEmbedder().transform(clips[:1]), quick)
+    for node in network.graph.node:
+        node.op_type = "Tanh" if node.op_type == "Sigmoid" else node.op_type
+    onnx.save(network, "campplus.onnx")
+    np.testing.assert_array_equal(
+        *(SpeakerEmbedder(precision=x).transform(clips[:1]) for x in ("float32", "int8"))
+    )
+
+
+def test_providers(clips):
+    named = SpeakerEmbedder(providers=["CPUExecutionProvider"]).transform(clips[:1])
+    np.testing.assert_array_equal(named, SpeakerEmbedder(precision="float32").transform(clips[:1]))
+    with pytest.raises(ValueError, match="CPUExecutionProvider"):
+        SpeakerEmbedder(providers=["AbacusExecutionProvider"]).transform(clips[:1])
+
+
+def test_a_codec_moves_vectors_less_than_the_bare_network_lets_it(clips, monkeypatch):
+    coded, embed = AMRWBCodec(6.60).transform(clips), SpeakerEmbedder().transform
+    clean = embed(clips)
+    with_top = np.vecdot(embed(coded), clean).mean()
+    monkeypatch.setattr("spkrec.embedding._speaker._with_top_bands", lambda frames: frames)
+    assert with_top > np.vecdot(embed(coded), clean).mean() + 0.02
