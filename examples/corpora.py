@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
 
+from spkrec.channel import AddNoise, RandomEqualizer
 from spkrec.datasets import load_folder, load_manifest, load_timit, make_speakers
 
 
@@ -43,11 +45,24 @@ def enrol_and_test(corpus, most_speakers=None):
     return (X[enrol], y[enrol]), (X[test], y[test])
 
 
-def corpus_or_synthetic(folder, n_speakers, **options):
+def corpus_or_synthetic(folder, n_speakers, *, snr=None, **options):
+    """With `snr`, each synthetic recording gets a microphone and noise of its own."""
     if folder is not None:
         return load_corpus(folder)
     print(f"No folder was given, so these are {n_speakers} synthetic voices.")
-    return make_speakers(n_speakers, **options)
+    corpus = make_speakers(n_speakers, **options)
+    if snr is not None:
+        degraded = make_pipeline(RandomEqualizer(), AddNoise(snr, "pink")).fit_transform(
+            corpus.data
+        )
+        corpus.data = np.fromiter(degraded, object)
+    return corpus
+
+
+def save_plot(figure, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=100)
+    print(f"\nWrote {path}")
 
 
 def print_table(title, header, rows):

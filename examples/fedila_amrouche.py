@@ -6,7 +6,13 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
-from corpora import corpus_or_synthetic, enrol_and_test, last_of_each_speaker, print_table
+from corpora import (
+    corpus_or_synthetic,
+    enrol_and_test,
+    last_of_each_speaker,
+    print_table,
+    save_plot,
+)
 from joblib import Parallel, delayed
 from scipy.special import log_softmax
 from sklearn.base import clone
@@ -19,16 +25,26 @@ from spkrec.metrics import SelectionCurveDisplay
 
 BITRATES = (6.60, 8.85, 12.65, 23.85)
 HEADER = ["", *(f"{rate:.2f} kbit/s" for rate in BITRATES)]
+PAPER = [
+    ["The paper, on 90 TIMIT speakers: all 63", "67.8%", "90.0%", "94.4%", "98.9%"],
+    ["The paper: best size", "88.9% (15)", "98.9% (19)", "100% (19)", "100% (15)"],
+]
+STYLES = [
+    {"linewidth": 5, "alpha": 0.5},
+    {"linestyle": "-"},
+    {"linestyle": "--"},
+    {"linestyle": ":"},
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpus", nargs="?", help="TIMIT or another corpus; synthetic if left out")
 parser.add_argument("--output", type=Path, default=Path("results"), help="where the plots go")
 arguments = parser.parse_args()
-arguments.output.mkdir(parents=True, exist_ok=True)
 SIZES = [3, 6, 10, 15, 19, 25, 32, 40, 48, 55, 63] if arguments.corpus else [15, 19, 63]
 
-corpus = corpus_or_synthetic(arguments.corpus, 3, n_utterances=4, duration=1.0)
+corpus = corpus_or_synthetic(arguments.corpus, 8, snr=(10, 20), n_utterances=8, duration=1.0)
 (X, y), (X_test, y_test) = enrol_and_test(corpus, most_speakers=90)
+SIZE = f"{len(set(y))} speakers and {len(y_test)} tests"
 audio = {"clean": np.append(X, X_test)}
 for rate in BITRATES:
     audio[rate] = AMRWBCodec(rate, n_jobs=-1, verbose=1).transform(audio["clean"])
@@ -73,6 +89,11 @@ def selection_curve(train, train_labels, test, test_labels):
     return curve
 
 
+def largest_best(scores):
+    """The largest size that does as well as any. Few held-out clips tie often, and by luck."""
+    return np.flatnonzero(scores == scores.max())[-1]
+
+
 def the_paper():
     baseline, rankings = {}, {}
     figure, axes = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
@@ -84,10 +105,16 @@ def the_paper():
             development = selection_curve(rest, y[~held_out], part, y[held_out]).scores[:, 0]
             curve = selection_curve(enrolment[key], y, tests[rate], y_test)
             curve.name = f"{rate:.2f} kbit/s"
-            curve.plot(ax, show_names=False)
+            curve.plot(ax, show_names=False, **STYLES[BITRATES.index(rate)])
             cir, rankings[key] = curve.scores[:, 0], curve.ranked_names
             baseline.setdefault(condition, []).append(100 * cir[-1])
-            at = [-1, SIZES.index(15), SIZES.index(19), development.argmax(), cir.argmax()]
+            at = [
+                -1,
+                SIZES.index(15),
+                SIZES.index(19),
+                largest_best(development),
+                largest_best(cir),
+            ]
             columns.append([f"{cir[i]:.1%}" + f" ({SIZES[i]})" * (n > 2) for n, i in enumerate(at)])
         ax.set_title(f"{condition} enrolment")
         labels = [
@@ -97,12 +124,15 @@ def the_paper():
             "Size chosen on enrolment",
             "Best size on the test set",
         ]
-        print_table(
-            f"Table II, {condition.lower()} enrolment", HEADER, zip(labels, *columns, strict=True)
-        )
-    figure.savefig(arguments.output / "fedila_selection.png", dpi=100)
+        title = f"Table II: CIR (and features kept), {condition.lower()} enrolment, {SIZE}"
+        print_table(title, HEADER, [*zip(labels, *columns, strict=True), *PAPER])
+    save_plot(figure, arguments.output / "fedila_selection.png")
     ranks = zip(range(1, 64), *rankings.values(), strict=True)
-    print_table("Table I, best first", ["Rank", "Clean", *HEADER[1:]], ranks)
+    print_table(
+        "Table I: the features as SVM-RFE ranks them, best first",
+        ["Rank", "Clean", *HEADER[1:]],
+        ranks,
+    )
 
     figure, ax = plt.subplots(figsize=(6, 3.5), layout="constrained")
     for shift, (condition, cir) in zip((-0.2, 0.2), baseline.items(), strict=True):
@@ -111,7 +141,7 @@ def the_paper():
         )
     ax.set(xticks=range(4), xticklabels=HEADER[1:], ylabel="CIR (%)", ylim=(0, 108))
     figure.legend(loc="outside upper center", ncols=2)
-    figure.savefig(arguments.output / "fedila_bitrates.png", dpi=100)
+    save_plot(figure, arguments.output / "fedila_bitrates.png")
 
 
 def codec_shift():
@@ -181,7 +211,8 @@ def what_helps():
             with_copies(narrow), narrow_tests, np.tile(y, 3)
         ),
     }
-    print_table("From clean enrolment audio", HEADER, [[name, *cir] for name, cir in rows.items()])
+    title = f"CIR from clean enrolment audio, {SIZE}"
+    print_table(title, HEADER, [[name, *cir] for name, cir in rows.items()])
 
 
 the_paper()

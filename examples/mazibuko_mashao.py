@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from corpora import corpus_or_synthetic, enrol_and_test, load_corpus, print_table
+from corpora import corpus_or_synthetic, enrol_and_test, load_corpus, print_table, save_plot
 from sklearn.base import clone
 from sklearn.decomposition import FastICA
 from sklearn.model_selection import GridSearchCV, KFold
@@ -22,19 +22,35 @@ parser.add_argument("background", nargs="?", help="by default 'background', besi
 parser.add_argument("--output", type=Path, default=Path("results"), help="where the plot goes")
 arguments = parser.parse_args()
 
-corpus = corpus_or_synthetic(arguments.corpus, 8, n_utterances=4, duration=2.0)
+corpus = corpus_or_synthetic(arguments.corpus, 14, snr=(5, 15), n_utterances=8, duration=1.0)
 (X, y), (X_test, y_test) = enrol_and_test(corpus)
 if arguments.corpus:
     impostors = load_corpus(arguments.background or Path(arguments.corpus).parent / "background")
     X, y = np.append(X, impostors.data), np.append(y, np.char.add("impostor ", impostors.target))
     background = [label for label in np.unique(y) if label.startswith("impostor ")]
 else:
-    background = np.unique(y)[4:]
+    background = np.unique(y)[10:]
 
 front_end = make_pipeline(TelephoneChannel(n_jobs=-1, verbose=1), LPCCExtractor(), EnergyVAD())
 frames, test_frames = front_end.fit_transform(X), front_end.transform(X_test)
 # As in the paper, the kernel stays the same for every dimension, and no threshold is learned.
 svm = SVMVerifier(gamma=1 / 36, background=background, threshold=0)
+if not arguments.corpus:
+    svm.set_params(n_landmarks=256)  # few frames need few
+print(f"{len(set(y) - set(background))} enrolled speakers, {len(X_test)} test recordings")
+# Seconds to train a speaker and to test a trial, on a Pentium 4 and NIST 2000.
+PAPER = {
+    "Baseline": (11538, 12.12),
+    "36-d PCA": (7786, 9.92),
+    "32-d PCA": (244, 4.22),
+    "24-d PCA": (301, 4.9),
+}
+# Full-rank PCA gives the baseline's very curve, so that one is wide and pale.
+LINES = {
+    "Baseline": {"linewidth": 6, "alpha": 0.35},
+    "32-d PCA": {"linestyle": "--"},
+    "24-d PCA": {"linestyle": ":"},
+}
 
 
 def eer(model):
@@ -52,20 +68,19 @@ def table_1_and_figure_3():
         trials = verification_trials(model, test_frames, y_test)
         training = (fitted - start) / len(model.classes_)
         testing = (time.perf_counter() - fitted) / len(trials[0])
-        ax = DETDisplay.from_predictions(*trials, name=name, ax=ax).ax_
+        ax = DETDisplay.from_predictions(*trials, name=name, ax=ax, **LINES.get(name, {})).ax_
         rows.append(
             [
                 name,
                 f"{training:.2f} s",
                 f"{1000 * testing:.2f} ms",
                 f"{equal_error_rate(*trials):.2%}",
+                "{:,} s, {} s".format(*PAPER[name]),
             ]
         )
-    print_table(
-        "Table 1, exact SVMs", ["System", "Training per speaker", "Test per trial", "EER"], rows
-    )
-    arguments.output.mkdir(parents=True, exist_ok=True)
-    ax.figure.savefig(arguments.output / "mazibuko_det.png", dpi=110)
+    header = ["System", "Training per speaker", "Test per trial", "EER", "The paper's two times"]
+    print_table("Table 1: exact SVMs. The paper shows its errors only as a plot", header, rows)
+    save_plot(ax.figure, arguments.output / "mazibuko_det.png")
 
 
 def future_work():
@@ -85,7 +100,11 @@ def future_work():
         tuned = f"{eer(search)} (C {best.C:g}, gamma 1/{1 / best.gamma:.0f})"
         rows.append([n, *(eer(clone(system).fit(frames, y)) for system in systems), tuned])
     header = ["Dimensions", "PCA", "Whitened", "Fisher PCA before CMVN", "ICA", "PCA, tuned"]
-    print_table("EER with the default solver; tuning uses no test speech", header, rows)
+    print_table(
+        "The paper's future work: EER with the default solver, tuned on no test speech",
+        header,
+        rows,
+    )
 
 
 table_1_and_figure_3()

@@ -72,7 +72,8 @@ def lpcc_svm(background: Background = None, *, sample_rate: int | None = None) -
     background : label or collection of labels, default=None
         Labels in y that are impostors only.
     sample_rate : int, default=None
-        As for `LPCCExtractor`. The paper's speech is at 8000 Hz.
+        The rate to resample to, and that bare arrays have. By default the recordings' common
+        rate, capped at 16 kHz. The paper's speech is at 8000 Hz.
 
     Returns
     -------
@@ -110,7 +111,8 @@ def mfcc_gmm(*, sample_rate: int | None = None) -> Pipeline:
     Parameters
     ----------
     sample_rate : int, default=None
-        As for `MFCCExtractor`.
+        The rate to resample to, and that bare arrays have. By default the recordings' common
+        rate, capped at 16 kHz.
 
     Returns
     -------
@@ -159,7 +161,8 @@ def recognizer(
     background : label or collection of labels, default=None
         The labels in y of other people's recordings, which go into X too.
     sample_rate : int, default=None
-        As for `MFCCExtractor`.
+        The rate to resample to, and that bare arrays have. By default the recordings' common
+        rate, capped at 16 kHz.
     false_accept_rate : float, default=0.01
         The share of strangers to accept.
     threshold : float, default=None
@@ -234,4 +237,4 @@ def recognizer(
         AddNoise((10, 30), "pink", n_jobs=n_jobs),
     ]
     fused = FusedVerifier(systems, false_accept_rate=false_accept_rate, threshold=threshold)
-    return Augmented(fused, channels, labels=background)
+    return Augmented(fused, channels, labels=background, max_copies=600)

@@ -10,6 +10,9 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks, get_tags
 
 import spkrec
@@ -127,6 +130,22 @@ def test_scikit_learn_checks(estimator, check):
 def test_scikit_learn_checks_that_need_no_table(estimator, check):
     """The other checks fit on one small 2-D array, which these steps must refuse."""
     getattr(estimator_checks, check)(type(estimator).__name__, clone(estimator))
+
+
+def test_metadata_routing_does_not_change_a_search(case):
+    estimator, X, y = case
+    last = [] if is_classifier(estimator) else [FunctionTransformer(rows), CosineVerifier()]
+    expected = make_pipeline(clone(estimator), *last).fit(X, y).score(X[1::2], y[1::2])
+    with config_context(enable_metadata_routing=True):
+        split = [(np.arange(18), np.arange(1, 18, 2))]
+        search = GridSearchCV(make_pipeline(estimator, *last), {}, cv=split, refit=False)
+        assert search.fit(X, y).best_score_ == expected
+
+
+def rows(X):
+    """Any vector per utterance."""
+    items = [np.ravel(item.samples if isinstance(item, Audio) else item) for item in X]
+    return np.array([np.resize(np.abs(item), 64) + 1 for item in items])
 
 
 @pytest.fixture(params=CASES, ids=lambda case: f"{case[0]!r}-{case[1]}"[:70])

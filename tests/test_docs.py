@@ -2,13 +2,18 @@
 
 import inspect
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 
 import spkrec
+from spkrec.cli import main
+from tests.sounds import make_talk
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -32,13 +37,36 @@ def run(*arguments):
     return done.stdout
 
 
+@pytest.fixture
+def recordings(speech, networks, encode_media):
+    """The files that the manual speaks of."""
+    X, y = speech("chapters/enrol")
+    encode_media("ann.m4a", spkrec.load_audio(X[0]), "aac", 44100)
+    for name, row in {"ann2": 1, "door": 2, "bob": 8, "guest": 16}.items():
+        soundfile.write(f"{name}.wav", *spkrec.load_audio(X[row]))
+    rows = np.arange(24) % 8 > 3
+    talk, turns = make_talk(X[:24][rows], y[:24][rows], 3, 0, seconds_each=8)
+    soundfile.write("meeting.mp3", *talk)
+    spkrec.datasets.write_rttm("reference.rttm", turns)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page(page, onnx_network):
+def test_page(page, onnx_network, request):
     onnx_network(80, "voxceleb_resnet34_LM.onnx")  # stands in for the file that a user downloads
-    Path("page.py").write_text(
-        "\n".join(BLOCK.findall(page.read_text("utf-8"))) + "\nprint('end')", "utf-8"
-    )
-    assert "end" in run("page.py").split()
+    code = "\n".join(BLOCK.findall(page.read_text("utf-8")))
+    if "pretrained(" in code:
+        request.getfixturevalue("recordings")
+    exec(compile(code, page.name, "exec"), {})
+
+
+def test_the_shell_session(recordings, capsys):
+    Path("voices/bob").mkdir(parents=True)
+    shutil.copy("bob.wav", "voices/bob")
+    Path("key.txt").write_text("1 a b\n0 a c\n")
+    Path("scores.txt").write_text("a b 1\na c 0\n")
+    lines = re.findall(r"^spkrec (.*)", (ROOT / "docs/recordings.md").read_text("utf-8"), re.M)
+    assert [main(line.split()) for line in lines] == [0] * 10
+    assert re.search(r"ann2.wav +ann\nguest.wav +-", capsys.readouterr().out)
 
 
 def test_every_public_name_has_an_example_and_a_place_in_the_reference():
@@ -62,7 +90,9 @@ def test_quickstart(voice_folder):
     [("mazibuko_mashao", "Table 1", 1), ("fedila_amrouche", "Table II", 2)],
 )
 def test_paper_scripts(script, heading, n_plots):
-    assert heading in run(ROOT / f"examples/{script}.py")
+    assert heading in (output := run(ROOT / f"examples/{script}.py"))
+    assert output.count("Wrote results") == n_plots
+    assert " 0.00%" not in output
     assert len(list(Path("results").glob("*.png"))) == n_plots
 
 

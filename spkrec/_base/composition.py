@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from copy import copy
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +24,9 @@ def _inner_has(method: str) -> Callable[[Callable], Callable]:
 
 class Wrapper(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """A classifier that fits a copy of `estimator` in its own way, and answers through it."""
+
+    # With routing on, a Pipeline's `score` hands on sample_weight=None, and needs a taker.
+    __metadata_request__score: ClassVar = {"sample_weight": None}
 
     estimator: Model
     estimator_: Model

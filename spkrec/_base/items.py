@@ -1,7 +1,7 @@
 """The kinds of item that X holds, one per utterance."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, SupportsIndex, TypeVar
@@ -86,6 +86,9 @@ class AudioFile:
         Where it ends; None is the end of the file.
     size, modified : int
         Bytes, and nanoseconds since the epoch.
+    channel : int, "only" or None
+        The channel to read, counted from 0. "only" refuses a file with several, and None
+        averages them.
 
     Examples
     --------
@@ -99,23 +102,31 @@ class AudioFile:
     end: float | None = None
     size: int = 0
     modified: int = 0
+    channel: int | str | None = None
 
     @classmethod
-    def at(cls, path: str | os.PathLike[str], start: float = 0.0, end: float | None = None) -> Self:
+    def at(
+        cls,
+        path: str | os.PathLike[str],
+        start: float = 0.0,
+        end: float | None = None,
+        channel: int | str | None = None,
+    ) -> Self:
         """Refer to the file as it is now. A missing file is reported when it is read."""
         path = Path(path).absolute()
         try:
             status = path.stat()
         except OSError:
-            return cls(path, start, end)
-        return cls(path, start, end, status.st_size, status.st_mtime_ns)
+            return cls(path, start, end, channel=channel)
+        return cls(path, start, end, status.st_size, status.st_mtime_ns, channel)
 
     def __fspath__(self) -> str:
         return str(self.path)
 
     def __str__(self) -> str:
         span = "" if self.end is None else f", {self.start:g} to {self.end:g} s"
-        return f"{self.path}{span}"
+        side = f", channel {self.channel}" if isinstance(self.channel, int) else ""
+        return f"{self.path}{span}{side}"
 
 
 class _Annotated(np.ndarray):
@@ -167,9 +178,19 @@ class Vectors(_Annotated):
 
 
 class Ragged(list):
-    """A list of utterances of different lengths, which tells a step that wants a table the fix."""
+    """A list of frame matrices, which tells a step that wants a table the fix."""
+
+    def __array_function__(
+        self, function: Callable, types: object, args: tuple, kwargs: dict[str, object]
+    ) -> object:
+        """A FeatureUnion joins its parts on axis 1, which would be time."""
+        if function is np.hstack or (function is np.concatenate and kwargs.get("axis") == 1):
+            return Ragged(map(_side_by_side, zip(*args[0], strict=True)))
+        return function(*map(_plain, args), **{key: _plain(x) for key, x in kwargs.items()})
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        if len(set(map(len, self))) <= 1:
+            return np.array(list(self), dtype)
         if dtype is None or np.dtype(dtype) == object:
             return object_array(self)
         raise ValueError(
@@ -177,6 +198,21 @@ class Ragged(list):
             "scikit-learn transformer to extracted frames, wrap it in Framewise. Before any other "
             "step that takes a row per utterance, put an embedder such as SupervectorEmbedder."
         )
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Ragged):
+        return np.asarray(value)
+    return type(value)(map(_plain, value)) if type(value) in (list, tuple) else value  # type: ignore[call-arg,call-overload]
+
+
+def _side_by_side(parts: tuple[np.ndarray, ...]) -> np.ndarray:
+    if len(set(map(len, parts))) > 1:
+        raise ValueError(
+            f"The features to join have {list(map(len, parts))} frames for one utterance. Give the "
+            "extractors the same frame_length and frame_step, and put any VAD after the union."
+        )
+    return frames_like(parts[0], np.hstack(parts))
 
 
 def make_frames(

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
+from spkrec._base.recoding import require_own_labels
 from spkrec._base.types import Background, Label, Utterances
 from spkrec._base.validation import count_utterances, is_pair
 
@@ -107,6 +108,7 @@ def has_label(wanted: Background, labels: np.ndarray) -> np.ndarray:
 
 def find_impostors(background: Background, labels: np.ndarray) -> np.ndarray:
     """Which labels are impostors only: the background, which must occur, or the lower of two."""
+    require_own_labels(labels, has_background=background is not None)
     if background is None:
         return (labels != 1) if is_two_class(np.unique(labels)) else np.zeros(len(labels), bool)
     found = has_label(background, labels)

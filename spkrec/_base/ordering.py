@@ -2,13 +2,14 @@
 
 import os
 import zlib
+from collections.abc import Mapping
 
 import numpy as np
 from sklearn.utils import check_array
 
 from spkrec._base.items import Degraded
 from spkrec._base.types import Item, Utterances
-from spkrec._base.validation import as_items, holds_vectors, is_pair
+from spkrec._base.validation import as_items, holds_vectors, is_pair, is_recording
 
 _MOST_VALUES = 512
 
@@ -24,6 +25,12 @@ def _key(item: Item) -> float:
         return zlib.crc32(os.fsencode(str(item)))
     if isinstance(item, Degraded):
         return _key(item.recording)
+    if isinstance(item, Mapping):
+        return _key(item["array"] if "array" in item else item["bytes"] or item["path"])
+    if isinstance(item, bytes | bytearray):
+        return zlib.crc32(item)
+    if is_recording(item) and not is_pair(item):
+        return zlib.crc32(repr(getattr(item, "name", id(item))).encode())  # an open file
     values = np.asarray(item[0] if is_pair(item) else item)  # type: ignore[index]
     if values.ndim == 2 and len(values) > 1:  # by lengths, which a rotation such as PCA keeps
         rows = values[:: 1 + len(values) // 32].astype(np.float64)

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from spkrec._base.types import Matrices
@@ -61,7 +62,10 @@ def parallel_map(
         if len(tasks) == 1 or effective_n_jobs(n_jobs) == 1:
             results = map(function, tasks)
         else:
-            pool = Parallel(n_jobs, prefer="threads", return_as="generator")
+            # The multiprocessing backend can neither yield results nor pickle these functions.
+            can_yield = get_active_backend(prefer="threads")[0].supports_return_generator
+            backend = None if can_yield else "threading"
+            pool = Parallel(n_jobs, backend, "generator", prefer="threads")
             results = pool(delayed(_run)(function, task) for task in tasks)
         for result in results:
             advance()

@@ -15,7 +15,7 @@ from spkrec._base.validation import check_frames, check_vectors, holds_vectors
 
 
 def ragged_if_so(result: list | np.ndarray) -> list | np.ndarray:
-    is_ragged = isinstance(result, list) and len(set(map(len, result))) > 1
+    is_ragged = isinstance(result, list) and isinstance(result[0], np.ndarray)
     return Ragged(result) if is_ragged else result
 
 

@@ -1,8 +1,8 @@
 """The types that signatures share."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Protocol, TypeAlias, runtime_checkable
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import BinaryIO, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,9 @@ from sklearn.model_selection import BaseCrossValidator
 from spkrec._base.items import Audio, Degraded
 
 FilePath: TypeAlias = str | os.PathLike[str]
-Recording: TypeAlias = FilePath | Audio | tuple[ArrayLike, int] | np.ndarray | Degraded
+Encoded: TypeAlias = bytes | bytearray | memoryview | BinaryIO
+Samples: TypeAlias = Audio | tuple[ArrayLike, int] | Mapping[str, ArrayLike] | np.ndarray
+Recording: TypeAlias = FilePath | Encoded | Samples | Degraded
 Item: TypeAlias = Recording | ArrayLike
 """One utterance: a recording, a matrix of frames, or a vector."""
 

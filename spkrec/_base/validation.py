@@ -2,18 +2,18 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from pathlib import Path
-from typing import Any, BinaryIO, TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from spkrec._base.items import Degraded, Frames, object_array, source_of
-from spkrec._base.types import Utterances
+from spkrec._base.types import Encoded, Utterances
 
 
 def is_pair(item: Any) -> bool:
@@ -21,16 +21,28 @@ def is_pair(item: Any) -> bool:
     boxed = isinstance(item, tuple | list) or (
         isinstance(item, np.ndarray) and item.dtype == object and item.ndim == 1
     )
-    return boxed and len(item) == 2 and isinstance(item[1], Real) and np.ndim(item[0]) > 0
+    if not (boxed and len(item) == 2 and isinstance(item[1], Real)):
+        return False
+    return is_encoded(item[0]) or np.ndim(item[0]) > 0
+
+
+def is_swapped_pair(item: object) -> bool:
+    """Whether this is (rate, samples), as from SciPy or Gradio."""
+    return isinstance(item, tuple | list) and len(item) == 2 and is_pair(item[::-1])
 
 
 def is_recording(item: object) -> bool:
     """Whether this can only be a recording. A bare array could be frames or a vector too."""
-    return isinstance(item, str | os.PathLike | Degraded) or is_pair(item)
+    if isinstance(item, Mapping):
+        return "array" in item or "bytes" in item
+    is_named = isinstance(item, str | os.PathLike | Degraded)
+    return is_named or is_encoded(item) or is_pair(item) or is_swapped_pair(item)
 
 
-def is_stream(item: object) -> TypeGuard[BinaryIO]:
-    return hasattr(item, "read")
+def is_encoded(item: object) -> TypeGuard[Encoded]:
+    """Whether this is a file's content, or an open file."""
+    is_bytes = isinstance(item, memoryview) and item.itemsize == 1
+    return is_bytes or isinstance(item, bytes | bytearray) or hasattr(item, "read")
 
 
 def describe(item: object, index: int) -> str:
@@ -59,7 +71,7 @@ def as_items(X: Any) -> list:
             f"X is the folder {X}. List its recordings first: "
             "X, y = spkrec.datasets.load_folder(folder, return_X_y=True)."
         )
-    if is_recording(X) or is_stream(X):
+    if is_recording(X):
         raise _one_utterance("a single recording")
     if isinstance(X, Frames):
         raise _one_utterance("the frames of a single utterance")
@@ -96,8 +108,8 @@ def check_recordings(X: Utterances) -> list:
     if isinstance(X, np.ndarray) and X.dtype.kind in "fiu" and X.ndim == 2 and X.shape[1] <= 2:
         raise _one_utterance("a single waveform")
     for index, item in enumerate(items):
-        if is_stream(item):
-            raise ValueError(f"X[{index}] is an open file. Read it first: load_audio(file).")
+        if hasattr(item, "read") and not getattr(item, "seekable", bool)():
+            raise ValueError(f"X[{index}] can be read only once. Pass its bytes: file.read().")
         if isinstance(item, Frames):
             raise ValueError(
                 f"X[{index}] holds feature frames, but this step takes recordings. "

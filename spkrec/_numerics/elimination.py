@@ -1,6 +1,7 @@
 """Recursive feature elimination with SVMs, on standardised frames grouped by speaker."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +16,8 @@ _HESSIAN_FRAMES = 4096
 _HESSIAN_REFRESH = 8
 _RBF_FRAMES = 16_384
 _RBF_LANDMARKS = 512
+_RBF_FIRST_DRAWS, _RBF_NEW_WEIGHT = 8, 0.2
+_RBF_SHRINKAGE = 0.75  # of the number of features, between two trainings
 
 
 class Criterion(Protocol):
@@ -32,8 +35,8 @@ def rank_features(
     remaining, dropped = np.arange(n_features), []
     with progress("SVM-RFE", n_features - 1, verbose) as advance:
         while len(remaining) > 1:
-            count = min(step, len(remaining) - (stop_at if len(remaining) > stop_at else 1))
-            worst = np.argsort(criterion.importances(), kind="stable")[:count]
+            n_worst = min(step, len(remaining) - (stop_at if len(remaining) > stop_at else 1))
+            worst = np.argsort(criterion.importances(), kind="stable")[:n_worst]
             mask = ~np.isin(np.arange(len(remaining)), worst)
             criterion.keep(mask)
             for feature in remaining[worst]:
@@ -79,7 +82,8 @@ class LinearCriterion:
     def _solve(self, inverses: np.ndarray, tol: float) -> None:
         costs = np.full(len(self._rows), float(self._C))
         positives = [[self._frames[rows]] for rows in self._rows]
-        problem = Problem(self._frames, self._owners, positives, costs, costs)
+        spans = np.array([(rows.start, rows.stop) for rows in self._rows])
+        problem = Problem(self._frames, spans, positives, costs, costs)
         self.weights = solve(
             problem, self.weights, lambda g: (inverses @ g[..., None])[..., 0], tol
         )
@@ -106,33 +110,41 @@ class LinearCriterion:
 class RBFCriterion:
     """The fall in the RBF SVMs' squared norm when a feature is left out of the kernel.
 
-    This is the kernel form of Guyon et al. (2002), with the coefficients held fixed, on a
-    sample of the frames and of landmarks.
+    This is the kernel form of Guyon et al. (2002), with the coefficients held fixed. One sample of
+    frames and landmarks gives a noisy value, so each training draws anew and the values are
+    averaged. Dropping a feature changes little, so not every round trains.
     """
 
     def __init__(self, speakers: Sequence[np.ndarray], C: float, seed: int) -> None:
-        share = max(_RBF_FRAMES // len(speakers), 64)
-        speakers = [sample_frames([frames], share, seed)[0] for frames in speakers]
-        self._rows, self._C = _speaker_rows(speakers), C
-        self._frames = np.concatenate(speakers)
-        self._landmarks = sample_frames([self._frames], _RBF_LANDMARKS, seed)[0]
-        self._weights: np.ndarray | None = None
+        self._speakers, self._C, self._seeds = speakers, C, count(seed)
+        self._columns = np.arange(speakers[0].shape[1])
+        self._mean = np.mean([self._draw() for _ in range(_RBF_FIRST_DRAWS)], axis=0)
+        self._width_at_draw = len(self._columns)
+
+    def _draw(self) -> np.ndarray:
+        seed, share = next(self._seeds), max(_RBF_FRAMES // len(self._speakers), 64)
+        own = [sample_frames([x], share, seed)[0][:, self._columns] for x in self._speakers]
+        frames, kernel = np.concatenate(own), Kernel("rbf", 1 / len(self._columns))
+        landmarks = sample_frames([frames], _RBF_LANDMARKS, seed)[0]
+        speakers = [Speaker([frames[rows]], rows) for rows in _speaker_rows(own)]
+        # The sample moves the ranking far more than this tolerance does.
+        weights = NystroemSolver(kernel, landmarks, frames, self._C)(speakers, tol=0.03)[:, :-1]
+        products = weights.T @ weights
+
+        def squared_norm(points: np.ndarray) -> float:
+            return float(np.vdot(products, KernelMap(kernel, points)(points)))
+
+        points = landmarks.astype(np.float64)
+        without = [squared_norm(np.delete(points, j, axis=1)) for j in range(points.shape[1])]
+        falls = squared_norm(points) - np.array(without)
+        return (falls - falls.mean()) / (falls.std() or 1)
 
     def importances(self) -> np.ndarray:
-        kernel = Kernel("rbf", 1 / self._frames.shape[1])
-        speakers = [Speaker([self._frames[rows]], rows) for rows in self._rows]
-        solver = NystroemSolver(kernel, self._landmarks, self._frames, self._C)
-        # The sample of frames moves the ranking far more than this tolerance does.
-        self._weights = solver(speakers, self._weights, tol=0.03)
-        products = self._weights[:, :-1].T @ self._weights[:, :-1]
-
-        def squared_norm(landmarks: np.ndarray) -> float:
-            return float(np.vdot(products, KernelMap(kernel, landmarks)(landmarks)))
-
-        landmarks = self._landmarks.astype(np.float64)
-        without = [squared_norm(np.delete(landmarks, j, axis=1)) for j in range(landmarks.shape[1])]
-        return squared_norm(landmarks) - np.array(without)
+        if len(self._columns) <= _RBF_SHRINKAGE * self._width_at_draw:
+            standard = (self._mean - self._mean.mean()) / (self._mean.std() or 1)
+            self._mean = standard + _RBF_NEW_WEIGHT * (self._draw() - standard)
+            self._width_at_draw = len(self._columns)
+        return self._mean
 
     def keep(self, mask: np.ndarray) -> None:
-        self._frames = self._frames.compress(mask, axis=1)
-        self._landmarks = self._landmarks.compress(mask, axis=1)
+        self._columns, self._mean = self._columns[mask], self._mean[mask]

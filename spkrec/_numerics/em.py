@@ -1,9 +1,11 @@
 """Training a Gaussian mixture by expectation maximisation."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from spkrec._base.parallel import parallel_map, progress
 from spkrec._base.types import Matrices
@@ -15,6 +17,8 @@ VARIANCE_FLOOR = 1e-3
 _TASK_FRAMES = 2**15
 _KEPT_VALUES = 2**23
 _KMEANS_ROUNDS = 2
+_STALLED = 0.6  # of every feature's variance, if it is still within the components
+_LAST_GAIN = 1e-3  # per frame and feature. Stopping below it costs no accuracy
 
 
 def fit_mixture(
@@ -64,9 +68,23 @@ def fit_mixture(
             statistics, log_likelihood = expect(densities(mixture, centre, dtype))
             mixture = _maximise(statistics + prior, centre, floor, full)
             advance()
-            if abs(log_likelihood - previous) < tol * n_frames * len(mean):
+            if (gain := abs(log_likelihood - previous) / (n_frames * len(mean))) < tol:
                 break
             previous = log_likelihood
+    is_moving = tol > 0 and gain >= max(tol, _LAST_GAIN)
+    if broad_start and n_components > 1:
+        # Broad components that overlap are a saddle point, which EM may take long to leave.
+        is_stalled = np.all(mixture.weights @ mixture.covariances >= _STALLED * variance)
+        if is_stalled or is_moving:
+            again = partial(fit_mixture, max_iter=max_iter, tol=tol, seed=seed, n_jobs=n_jobs)
+            return again(items, n_components)
+    elif is_moving:
+        warnings.warn(
+            f"EM did not converge in {max_iter} iterations. Raise max_iter (for a background "
+            "model, that of train_ubm), or add speech.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
     return mixture, iteration
 
 

@@ -72,14 +72,12 @@ class NystroemSolver:
         self, speakers: Sequence[Speaker], start: np.ndarray | None = None, tol: float = 1e-3
     ) -> np.ndarray:
         """A row per speaker: the landmarks' coefficients, then the intercept."""
-        owners = np.full(len(self.pool), -1)
-        for index, speaker in enumerate(speakers):
-            owners[speaker.own_rows] = index
+        own_rows = np.array([speaker.own_rows.indices(len(self.pool))[:2] for speaker in speakers])
         n_positive = np.array([sum(map(len, speaker.items)) for speaker in speakers])
-        n_negative = len(owners) - np.bincount(owners + 1, minlength=len(speakers) + 1)[1:]
+        n_negative = len(self.pool) - np.diff(own_rows)[:, 0]
         positives = [self._positives(s.items, n) for s, n in zip(speakers, n_positive, strict=True)]
         costs = balanced_costs(self.C, n_positive, n_negative)
-        problem = Problem(self.pool, owners, positives, *costs, self.penalty)
+        problem = Problem(self.pool, own_rows, positives, *costs, self.penalty)
         if start is None:
             start = np.zeros((len(speakers), len(self.penalty)))
         return solve(problem, start, self._precondition, tol)

@@ -1,10 +1,12 @@
 """Many one-against-the-rest linear SVMs with the squared hinge loss, solved together."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 _BLOCK_VALUES = 2**17
 _MAX_EVALUATIONS = 300
@@ -15,7 +17,7 @@ class Problem(NamedTuple):
     """SVMs that share one pool of negatives. Every row ends in a constant 1, for the intercept."""
 
     pool: np.ndarray  # (n_pool, n_terms)
-    owners: np.ndarray  # (n_pool,): the one SVM for which a row is no negative, or -1
+    own_rows: np.ndarray  # (n_svms, 2): the span of the pool that is no negative for each
     positives: Sequence[Iterable[np.ndarray]]  # blocks of rows, for each SVM
     positive_costs: np.ndarray  # (n_svms,)
     negative_costs: np.ndarray
@@ -53,17 +55,15 @@ def _negative_loss(
 ) -> tuple[np.ndarray, np.ndarray]:
     with_margin = weights.copy()
     with_margin[:, -1] += 1
-    row_of = np.full(len(problem.positives) + 1, -1)
-    row_of[svms] = np.arange(len(svms))
+    spans = problem.own_rows[svms]
     loss, gradient = np.zeros(len(svms)), np.zeros(weights.shape)
     step = max(_BLOCK_VALUES // max(weights.shape), 128)
     for start in range(0, len(problem.pool), step):
         block = problem.pool[start : start + step]
         excess = with_margin @ block.T
         excess.clip(0, np.inf, out=excess)
-        rows = row_of[problem.owners[start : start + step]]
-        owned = np.flatnonzero(rows >= 0)
-        excess[rows[owned], owned] = 0
+        for row in np.flatnonzero((spans[:, 0] < start + step) & (spans[:, 1] > start)):
+            excess[row, max(spans[row, 0] - start, 0) : spans[row, 1] - start] = 0
         loss += np.vecdot(excess, excess)
         gradient += excess @ block
     return loss, gradient
@@ -107,6 +107,9 @@ def solve(
         weights[better] += step[better]
         values[better], gradients[better] = new_values[better], new_gradients[better]
         damping = np.where(better[:, None], 1, damping / 2)
+    else:
+        message = "The SVM solver did not converge. Lower C, or standardise the features."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return weights
 
 

@@ -1,6 +1,5 @@
 """Reading the recordings of X, for the estimators that take them."""
 
-import os
 import warnings
 from collections.abc import Callable
 from functools import cache
@@ -15,6 +14,7 @@ from spkrec._base.validation import (
     check_recordings,
     describe,
     holds_vectors,
+    is_pair,
     is_recording,
 )
 from spkrec.audio._limits import check_sample_rate
@@ -86,9 +86,13 @@ def reader_for(model: Model) -> Callable[[Recording], Audio]:
     return lambda item: read_recording(item, None, None if is_recording(item) else stated_rate())
 
 
+def _is_unread(item: object) -> bool:
+    return is_recording(item) and not is_pair(item) and not isinstance(item, Degraded)
+
+
 def decoded(model: Model, X: Utterances) -> Utterances:
     """X with its files read, for a caller that goes over it more than once."""
-    if holds_vectors(X) or not any(isinstance(item, str | os.PathLike) for item in as_items(X)):
+    if holds_vectors(X) or not any(map(_is_unread, as_items(X))):
         return X
     read = reader_for(model)
     return map_recordings(lambda item: item if is_copy(item) else read(item), X)

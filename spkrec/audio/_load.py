@@ -1,9 +1,9 @@
 """Any recording to mono float32 samples at the wanted rate."""
 
 import os
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, BinaryIO, NamedTuple
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import soxr
@@ -12,12 +12,14 @@ from sklearn.base import TransformerMixin, clone
 from spkrec._base.items import Audio, AudioFile, Degraded
 from spkrec._base.parameters import check_count
 from spkrec._base.types import Recording
-from spkrec._base.validation import is_pair, is_stream
-from spkrec.audio._decode import BLOCK_SAMPLES, Decoding, open_recording
+from spkrec._base.validation import is_encoded, is_pair, is_swapped_pair
+from spkrec.audio._blocks import BLOCK_SAMPLES, Decoding
+from spkrec.audio._decode import open_recording
 from spkrec.audio._limits import MAX_CHANNELS, check_channels, check_duration, check_sample_rate
 
 # Far above unscaled 32-bit integers, and low enough for float32 to hold a power spectrum.
 _LARGEST_SAMPLE = 1e12
+_CANCELLED = 0.1  # of the power that unrelated channels add up to
 
 
 class Loaded(NamedTuple):
@@ -27,7 +29,7 @@ class Loaded(NamedTuple):
 
 
 def load_audio(
-    source: Recording | BinaryIO, *, sample_rate: int | None = None, channel: int | None = None
+    source: Recording, *, sample_rate: int | None = None, channel: int | None = None
 ) -> Audio:
     """Read a recording as mono float32 samples.
 
@@ -37,7 +39,8 @@ def load_audio(
 
     Parameters
     ----------
-    source : path, binary file, Audio, (samples, rate) or ndarray
+    source : path, bytes, binary file, Audio, (samples, rate), dict or ndarray
+        A file is read from its start. A dict is Hugging Face's, with "array" and "sampling_rate".
         Arrays have the shape (n_samples,) or (n_samples, n_channels).
     sample_rate : int, default=None
         Resample to this rate. For a bare array it is required, and states the array's rate.
@@ -62,7 +65,7 @@ def load_audio(
 
 
 def load_recording(
-    source: Recording | BinaryIO,
+    source: Recording,
     sample_rate: int | None,
     bare_rate: int | None,
     channel: int | None = None,
@@ -76,7 +79,7 @@ def load_recording(
 
 
 def load(
-    source: Recording | BinaryIO,
+    source: Recording,
     sample_rate: int | None,
     bare_rate: int | None,
     channel: int | None = None,
@@ -102,6 +105,14 @@ def _mono_blocks(
     native_rate = check_sample_rate(decoding.sample_rate)
     check_channels(decoding.n_channels)
     check_duration((decoding.n_samples or 0) / native_rate, rate)
+    if channel is None and decoding.channel == "only":
+        if decoding.n_channels > 1:
+            raise ValueError(
+                f"it has {decoding.n_channels} channels, and its segment names none. Add the "
+                "channel, counted from 0, as a fifth field in segments."
+            )
+    elif channel is None:
+        channel = cast(int | None, decoding.channel)
     if channel is not None:
         check_count("channel", channel, least=0)
         if channel >= decoding.n_channels:
@@ -116,16 +127,33 @@ def degrade(recordings: list[Audio], channel: TransformerMixin) -> list[Audio]:
     return [load_audio(new, sample_rate=old.sample_rate) for old, new in outputs]
 
 
-def open_source(source: Any, bare_rate: int | None) -> AbstractContextManager[Decoding]:
+@contextmanager
+def open_source(source: Any, bare_rate: int | None) -> Iterator[Decoding]:
     if isinstance(source, Degraded):
         source = degrade([source.recording], source.channel)[0]
+    if isinstance(source, Mapping) and "array" in source:
+        source, bare_rate = source["array"], source.get("sampling_rate", bare_rate)
+    elif isinstance(source, Mapping) and "bytes" in source:  # Hugging Face's, not yet decoded
+        source = source["bytes"] or source.get("path")
     if isinstance(source, AudioFile):
-        return open_recording(source.path, source.start, source.end)
-    if isinstance(source, str | os.PathLike) or is_stream(source):
-        return open_recording(source)
-    if isinstance(source, tuple) and is_pair(source[::-1]):
+        with open_recording(source.path, source.start, source.end) as decoding:
+            yield decoding._replace(channel=source.channel)
+    elif isinstance(source, str | os.PathLike) or is_encoded(source):
+        with open_recording(source) as decoding:
+            yield decoding
+    else:
+        yield _open_samples(source, bare_rate)
+
+
+def _open_samples(source: Any, bare_rate: int | None) -> Decoding:
+    if is_swapped_pair(source):
         raise ValueError("it is (rate, samples). Swap the two: (samples, rate).")
     samples, rate = source if is_pair(source) else (source, bare_rate)
+    if is_encoded(samples):
+        raise ValueError(
+            "bytes do not say what their samples are. Pass a file's bytes without a rate, and "
+            "16-bit PCM as (np.frombuffer(data, '<i2'), rate)."
+        )
     samples = np.asarray(samples)
     if samples.ndim not in (1, 2) or samples.dtype.kind not in "fiu":
         raise ValueError(
@@ -148,7 +176,7 @@ def open_source(source: Any, bare_rate: int | None) -> AbstractContextManager[De
     ready = samples.dtype == np.float32 and n_channels == 1
     step = max(length, 1) if ready else BLOCK_SAMPLES
     blocks = (samples[start : start + step] for start in range(0, length, step))
-    return nullcontext(Decoding(rate, n_channels, length, blocks))
+    return Decoding(rate, n_channels, length, blocks)
 
 
 def as_float32(samples: np.ndarray) -> np.ndarray:
@@ -171,7 +199,7 @@ def _checked_mono(
     decoding: Decoding, channel: int | None, rate: int, extremes: set[float]
 ) -> Iterator[np.ndarray]:
     """Mono blocks. Their least and greatest samples are added to `extremes`."""
-    length = 0
+    length, apart, mixed = 0, 0.0, 0.0
     for block in decoding.blocks:
         length += len(block)
         check_duration(length / decoding.sample_rate, rate)
@@ -181,13 +209,19 @@ def _checked_mono(
             mono = np.ascontiguousarray(as_float32(block[:, channel or 0]))
         else:
             weights = np.full(decoding.n_channels, 1 / decoding.n_channels, dtype=np.float32)
-            with np.errstate(invalid="ignore"):
-                mono = as_float32(block) @ weights
+            with np.errstate(invalid="ignore", over="ignore"):
+                mono = (block := as_float32(block)) @ weights
+                apart, mixed = apart + np.vdot(block, block), mixed + np.vdot(mono, mono)
         low, high = float(mono.min()), float(mono.max())
         if not -_LARGEST_SAMPLE < low <= high < _LARGEST_SAMPLE:
             raise ValueError("it has NaN, infinite or absurdly large samples. Repair or remove it.")
         extremes.update((low, high))
         yield mono
+    if mixed * decoding.n_channels**2 < _CANCELLED * apart:
+        raise ValueError(
+            "its channels have opposite polarity, and cancel when mixed. Pick one with "
+            "load_audio(source, channel=0) or AudioFile.at(path, channel=0)."
+        )
 
 
 def _resampled(blocks: Iterator[np.ndarray], old_rate: int, new_rate: int) -> Iterator[np.ndarray]:

@@ -12,6 +12,9 @@ from sklearn.utils import Tags
 from spkrec._base.composition import TrainingSet, Wrapper, is_search
 from spkrec._base.items import Degraded, audio_like
 from spkrec._base.labels import check_labels, has_label
+from spkrec._base.ordering import content_keys
+from spkrec._base.parameters import check_count
+from spkrec._base.recoding import require_own_labels
 from spkrec._base.splitting import check_origin, first_copies, fit_with_origin, splits_with_copies
 from spkrec._base.types import Background, Model, Utterances
 from spkrec._base.validation import as_items
@@ -34,6 +37,8 @@ class Augmented(Wrapper):
         of channels counts as one.
     labels : label or collection of labels, default=None
         Copy only the recordings with these labels, such as the background. By default all.
+    max_copies : int, default=None
+        Where every channel cannot copy every recording within this number, they take turns.
 
     Attributes
     ----------
@@ -55,11 +60,17 @@ class Augmented(Wrapper):
     """
 
     def __init__(
-        self, estimator: Model, channels: Sequence[TransformerMixin], *, labels: Background = None
+        self,
+        estimator: Model,
+        channels: Sequence[TransformerMixin],
+        *,
+        labels: Background = None,
+        max_copies: int | None = None,
     ) -> None:
         self.estimator = estimator
         self.channels = channels
         self.labels = labels
+        self.max_copies = max_copies
 
     def fit(
         self,
@@ -80,11 +91,12 @@ class Augmented(Wrapper):
             Equal values mark items that are copies of one recording already.
         """
         given = check_labels(y, len(as_items(X)))
+        require_own_labels(given, has_background=self.labels is not None)
         if self.labels is not None and not has_label(self.labels, given).any():
             raise ValueError("No label of labels= occurs in y, so nothing is copied. Correct it.")
         estimator = clone(self.estimator)
         if is_search(estimator):
-            first = first_copies(origin, given)[self._sources(given)]
+            first = first_copies(origin, given)[np.concatenate(self._sources(X, given))]
             originals = np.unique(first)
             cv = check_cv(estimator.cv, given, classifier=True)
             sessions = None if groups is None else np.asarray(groups)[originals]
@@ -93,21 +105,29 @@ class Augmented(Wrapper):
         self.estimator_ = fit_with_origin(estimator, *self.training_set(X, given, origin))
         return self
 
-    def _sources(self, labels: np.ndarray) -> np.ndarray:
-        """The row of X behind each item of the training set."""
+    def _sources(self, X: Utterances, labels: np.ndarray) -> list[np.ndarray]:
+        """The rows of X behind the training set: all, and then those that each channel copies."""
         if not isinstance(self.channels, list | tuple):
             raise ValueError("channels must be a list, such as [AddNoise(), Reverberate()].")
         rows = np.arange(len(labels))
         copied = rows if self.labels is None else rows[has_label(self.labels, labels)]
-        return np.concatenate([rows, *[copied] * len(self.channels)])
+        n_channels = len(self.channels)
+        if self.max_copies is not None:
+            check_count("max_copies", self.max_copies)
+        if self.max_copies is None or len(copied) * n_channels <= self.max_copies:
+            return [rows, *[copied] * n_channels]
+        copied = copied[np.lexsort((content_keys(X)[copied], labels[copied]))]
+        turns = copied[np.arange(self.max_copies) * len(copied) // self.max_copies]
+        return [rows, *(turns[first::n_channels] for first in range(n_channels))]
 
     def training_set(self, X: Utterances, y: np.ndarray, origin: ArrayLike | None) -> TrainingSet:
         """The recordings and their copies, with the label and the origin of each."""
-        rows, originals = self._sources(y), map_recordings(reader_for(self), X)
-        recordings = list(originals)
-        sources = [originals[row] for row in np.unique(rows[len(y) :])]
-        for channel in self.channels if sources else ():
-            for source, audio in zip(sources, degrade(sources, channel), strict=True):
+        parts, originals = self._sources(X, y), map_recordings(reader_for(self), X)
+        recordings, rows = list(originals), np.concatenate(parts)
+        for channel, own in zip(self.channels, parts[1:], strict=True):
+            sources = [originals[row] for row in own]
+            copies = degrade(sources, channel) if sources else []
+            for source, audio in zip(sources, copies, strict=True):
                 recordings.append(audio_like(source, *audio))
                 recordings[-1].recipe = Degraded(source, channel)
         return recordings, y[rows], check_origin(origin, originals)[rows]

@@ -9,6 +9,7 @@ from spkrec.datasets._rttm import read_rttm, write_rttm
 from spkrec.datasets._synthetic import make_speakers
 from spkrec.datasets._timit import load_timit
 from spkrec.datasets._trials import read_scores, read_trials, write_scores
+from spkrec.datasets._vectors import read_vectors
 
 __all__ = [
     "find_unusable",
@@ -21,6 +22,7 @@ __all__ = [
     "read_rttm",
     "read_scores",
     "read_trials",
+    "read_vectors",
     "store_frames",
     "write_rttm",
     "write_scores",

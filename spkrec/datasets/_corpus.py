@@ -59,3 +59,14 @@ def number(text: str) -> float:
         return float(text)
     except ValueError:
         return math.nan
+
+
+def segment(place: str, start: str, end: str) -> tuple[float, float | None]:
+    """A start and an end in seconds. An end of -1, or none, is that of the file."""
+    first, last = number(start or "0"), number(end or "-1")
+    if not (0 <= first < last < math.inf or (0 <= first < math.inf and last == -1)):
+        raise ValueError(
+            f"{place}: '{start} {end}' must be a start and a later end in seconds, "
+            "such as 0.5 2.25."
+        )
+    return first, None if last == -1 else last

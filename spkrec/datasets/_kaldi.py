@@ -1,6 +1,5 @@
 """Kaldi data directories."""
 
-import math
 from pathlib import Path
 from typing import Literal, overload
 
@@ -8,7 +7,7 @@ from sklearn.utils import Bunch
 
 from spkrec._base.items import AudioFile
 from spkrec._base.types import FilePath
-from spkrec.datasets._corpus import DataAndTarget, corpus, read_fields
+from spkrec.datasets._corpus import DataAndTarget, corpus, read_fields, segment
 
 Table = dict[str, tuple[str, list[str]]]
 
@@ -17,7 +16,7 @@ def _read_table(path: Path, layout: str, most_splits: int = -1) -> Table:
     """Each id's place in the file, and its other fields."""
     table: Table = {}
     for place, (key, *values) in read_fields(path, most_splits):
-        if len(values) != layout.count(" "):
+        if not 0 <= layout.count(" ") - len(values) <= layout.count("["):
             raise ValueError(f"{place}: expected '{layout}'.")
         if table.setdefault(key, (place, values))[1] != values:
             raise ValueError(f"{place}: {key!r} is listed twice, differently. Keep one.")
@@ -32,16 +31,11 @@ def _look_up(table: Table, key: str, place: str, name: str) -> tuple[str, list[s
     return table[key]
 
 
-def _times(place: str, start: str, end: str) -> tuple[float, float | None]:
-    try:
-        first, last = float(start), float(end)
-    except ValueError:
-        first = last = math.nan
-    if not (0 <= first < last < math.inf or (first >= 0 and last == -1)):
-        raise ValueError(
-            f"{place}: '{start} {end}' must be a start and a later end, such as 0.5 2.25."
-        )
-    return first, None if last == -1 else last
+def _channel(place: str, text: str = "only") -> int | str:
+    """As in Kaldi, a segment without a channel must be of a mono file."""
+    if text != "only" and not text.isdecimal():
+        raise ValueError(f"{place}: the channel {text!r} must be a number, counted from 0.")
+    return int(text) if text.isdecimal() else text
 
 
 @overload
@@ -57,7 +51,8 @@ def load_kaldi(
 ) -> Bunch | DataAndTarget:
     """List the utterances of a Kaldi data directory: wav.scp, utt2spk and, if there, segments.
 
-    A segment is later decoded by itself. A command in wav.scp is an error, and is never run.
+    A segment is later decoded by itself. Of a file with several channels, its fifth field must
+    name one. A command in wav.scp is an error, and is never run.
 
     Parameters
     ----------
@@ -96,15 +91,17 @@ def load_kaldi(
     utterances = {key: (place, [key, "0", "-1"]) for key, (place, _) in files.items()}
     if (path / "segments").exists():
         listed_in = "segments"
-        utterances = _read_table(path / listed_in, "<utterance> <recording> <start> <end>")
+        layout = "<utterance> <recording> <start> <end> [<channel>]"
+        utterances = _read_table(path / listed_in, layout)
     for key, (place, _) in utterances.items():
         _look_up(speakers, key, place, "utt2spk")
 
     data, session = [], []
     for key, (place, _) in speakers.items():
-        segment_place, (recording, start, end) = _look_up(utterances, key, place, listed_in)
-        (location,) = _look_up(files, recording, segment_place, "wav.scp")[1]
-        data.append(AudioFile.at(Path(root, location), *_times(segment_place, start, end)))
+        line, (recording, start, end, *side) = _look_up(utterances, key, place, listed_in)
+        (location,) = _look_up(files, recording, line, "wav.scp")[1]
+        channel = _channel(line, *side) if listed_in == "segments" else None
+        data.append(AudioFile.at(Path(root, location), *segment(line, start, end), channel))
         session.append(recording)
     target = [speaker for _, (speaker,) in speakers.values()]
     return corpus(data, target, session, return_X_y, utterance=list(speakers))

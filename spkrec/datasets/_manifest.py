@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,10 +12,11 @@ from sklearn.utils import Bunch
 
 from spkrec._base.items import AudioFile
 from spkrec._base.types import FilePath
-from spkrec.datasets._corpus import DataAndTarget, corpus, read_text
+from spkrec.datasets._corpus import DataAndTarget, corpus, read_text, segment
 
 _REQUIRED = {"path", "speaker"}
 _LINES_BEFORE_HEADER = 50
+_SIDES = {"a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}
 
 
 def _keyword(text: str) -> str:
@@ -37,16 +39,37 @@ def _find_header(path: Path, text: str) -> tuple[int, list[str], str]:
     )
 
 
+def _quoted(tsv: str, n_tabs: int) -> str:
+    """If each line is a whole row, a quotation mark that does not enclose its cell is text."""
+    if any(line.count("\t") != n_tabs for line in tsv.split("\n") if line.strip()):
+        return tsv
+    return re.sub(
+        r'(?<![^\t\n]) *"(?!(?:[^"\t\n]|"")*" *(?![^\t\n]))[^\t\n]*',
+        lambda cell: '"' + cell[0].replace('"', '""') + '"',
+        tsv,
+    )
+
+
+def _recording(path: Path, line: int, row: dict[str, str]) -> AudioFile:
+    times = segment(f"{path}, line {line}", row.get("start", ""), row.get("end", ""))
+    side = row.get("channel", "").lower().removesuffix(".0")
+    channel = int(side) if side.isdecimal() else _SIDES.get(side)  # "phone" only describes
+    return AudioFile.at(path.absolute().parent / row["path"].replace("\\", "/"), *times, channel)
+
+
 def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
     """The line number and cells of each row after the header."""
     header_line, header, delimiter = _find_header(path, text)
     if repeated := {name for name in header if name and header.count(name) > 1}:
         raise ValueError(f"{path} has the column {repeated.pop()!r} twice. Rename one.")
-    body = io.StringIO("".join(text.split("\n", header_line)[header_line:]))
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    body, n_gaps = "".join(text.split("\n", header_line)[header_line:]), len(header) - 1
+    lines = io.StringIO(_quoted(body, n_gaps) if delimiter == "\t" else body)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for row in reader:
             cells, line = [cell.strip() for cell in row], header_line + reader.line_num
+            if any("\n" in cell and cell.count(delimiter) >= n_gaps for cell in cells):
+                raise csv.Error("a quoted cell that ends here seems to hold whole rows")
             if any(cells[len(header) :]):
                 raise ValueError(
                     f"{path}, line {line} has more cells than the header. Put a value with "
@@ -89,6 +112,9 @@ def load_manifest(
     Paths are relative to the manifest. Every value stays text, so speaker 007 stays "007". Commas,
     semicolons and tabs all work, and titles above the header and empty rows are skipped.
 
+    The columns ``start`` and ``end``, in seconds, select a part of the file. ``channel`` selects
+    one by its number from 0, or as A, B, left or right.
+
     Parameters
     ----------
     path : path
@@ -114,7 +140,7 @@ def load_manifest(
     ['007']
     """
     path = Path(path)
-    rows = []
+    rows, data = [], []
     for line, row in _rows(path, read_text(path, encoding)):
         for name in sorted(_REQUIRED):
             if not row[name]:
@@ -125,6 +151,8 @@ def load_manifest(
         if "split" in row:
             row["split"] = _keyword(row["split"])
         rows.append(row)
+        if split is None or row.get("split") == _keyword(split):
+            data.append(_recording(path, line, row))
     if split is not None:
         split = _keyword(split)
         splits = sorted({row["split"] for row in rows if "split" in row})
@@ -133,10 +161,9 @@ def load_manifest(
         rows = [row for row in rows if row["split"] == split]
     if not rows:
         raise ValueError(f"{path} lists no recordings below its header.")
-    folder = path.absolute().parent
     reserved = {"", "session", "data", "target", "return_X_y", *_REQUIRED}
     return corpus(
-        [AudioFile.at(folder / row["path"].replace("\\", "/")) for row in rows],
+        data,
         [row["speaker"] for row in rows],
         [row.get("session", "") for row in rows],
         return_X_y,

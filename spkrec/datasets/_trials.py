@@ -1,7 +1,7 @@
 """Trial lists and score files."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -9,29 +9,48 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
 from spkrec._base.types import FilePath
-from spkrec.datasets._corpus import number, read_fields
+from spkrec.datasets._columns import Columns, read_columns
+from spkrec.datasets._corpus import number
 
 _DIGITS = {"1": True, "0": False}
-_WORDS = {"target": True, "nontarget": False, "tgt": True, "imp": False}
-_LAYOUTS = "'1 a b' or '0 a b', 'a b target' or 'a b nontarget', 'a b tgt' or 'a b imp', or 'a b'"
+_WORDS = {
+    **dict.fromkeys(["target", "tgt", "true"], True),
+    **dict.fromkeys(["nontarget", "non-target", "imp", "impostor", "false"], False),
+}
+_LAYOUTS = "'1 a b', 'a b target', 'a b' or a header with modelid and segmentid"
 
 
-def _label_column(place: str, fields: list[str]) -> tuple[int, dict[str, bool]]:
-    if fields[-1].lower() in _WORDS:
-        return 2, _WORDS
-    if fields[0] in _DIGITS and fields[-1] in _DIGITS:
+def _ids(table: Columns, first: int) -> tuple[Sequence[str], Sequence[str]]:
+    """The two ids of each trial. NIST's second side of a call is another recording."""
+    enrol = table.cells[table.names.get("enrol", first)]
+    test = table.cells[table.names.get("test", first + 1)]
+    if "side" in table.names:
+        sides = map(str.lower, table.cells[table.names["side"]])
+        test = [x if side == "a" else f"{x}:{side}" for x, side in zip(test, sides, strict=True)]
+    return enrol, test
+
+
+def _label_column(table: Columns) -> int | None:
+    if table.names or len(table.cells) == 2:
+        return table.names.get("target")
+    if len(table.cells) != 3:
+        raise ValueError(f"{table.place(0)} is no trial. Expected {_LAYOUTS}.")
+    if table.cells[2][0].lower() in _WORDS:
+        return 2
+    if all(set(table.cells[column]) <= _DIGITS.keys() for column in (0, 2)):
         raise ValueError(
-            f"{place} is ambiguous: either end could be the label. Write 'a b target' or "
+            f"{table.place(0)} is ambiguous: either end could be the label. Write 'a b target' or "
             "'a b nontarget'."
         )
-    return 2 if fields[-1] in _DIGITS else 0, _DIGITS
+    return max((0, 2), key=lambda column: sum(map(_DIGITS.__contains__, table.cells[column])))
 
 
 def read_trials(path: FilePath) -> Bunch:
-    """Read a trial list in the layout of VoxCeleb, Kaldi or VOiCES, or one without labels.
+    """Read a trial list in the layout of VoxCeleb, Kaldi, VOiCES or NIST, or one without labels.
 
     The lines are ``1 a b`` or ``0 a b``; ``a b target`` or ``a b nontarget``; ``a b tgt`` or
-    ``a b imp``; or ``a b``. The first line sets the layout.
+    ``a b imp``; or ``a b``. Commas may separate the fields. A header such as NIST's
+    ``modelid segmentid side targettype`` names the columns; side b of a segment is ``<id>:b``.
 
     Parameters
     ----------
@@ -51,33 +70,20 @@ def read_trials(path: FilePath) -> Bunch:
     >>> read_trials("key.txt").target
     array([ True, False])
     """
-    enrol, test, target, width = [], [], [], 0
-    for place, fields in read_fields(path):
-        if not width:
-            width = 2 if len(fields) == 2 else 3
-            column, labels = _label_column(place, fields) if width == 3 else (0, {})
-        if len(fields) != width:
-            raise ValueError(f"{place} has {len(fields)} fields. Expected {_LAYOUTS} throughout.")
-        if labels:
-            if fields[column].lower() not in labels:
-                raise ValueError(
-                    f"{place}: unknown label in {' '.join(fields)!r}. "
-                    f"Expected {_LAYOUTS} throughout."
-                )
-            target.append(labels[fields.pop(column).lower()])
-        enrol.append(fields[0])
-        test.append(fields[1])
-    if not enrol:
-        raise ValueError(f"{path} has no trials. Expected {_LAYOUTS}.")
-    return Bunch(
-        enrol=np.array(enrol), test=np.array(test), target=np.array(target) if target else None
-    )
+    column, target = _label_column(table := read_columns(path)), None
+    if column is not None:
+        labels = list(map((_DIGITS | _WORDS).get, map(str.lower, table.cells[column])))
+        if None in labels:
+            raise ValueError(
+                f"{table.place(labels.index(None))}: unknown label. Expected {_LAYOUTS} throughout."
+            )
+        target = np.array(labels)
+    enrol, test = _ids(table, int(column == 0))
+    return Bunch(enrol=np.array(enrol), test=np.array(test), target=target)
 
 
-def _pairs(trials: Mapping[str, ArrayLike]) -> list[tuple[str, str]]:
-    return list(
-        zip(*(np.asarray(trials[side], str).tolist() for side in ("enrol", "test")), strict=True)
-    )
+def _sides(trials: Mapping[str, ArrayLike]) -> tuple[list[str], list[str]]:
+    return np.asarray(trials["enrol"], str).tolist(), np.asarray(trials["test"], str).tolist()
 
 
 def write_scores(path: FilePath, trials: Mapping[str, ArrayLike], scores: ArrayLike) -> None:
@@ -97,7 +103,7 @@ def write_scores(path: FilePath, trials: Mapping[str, ArrayLike], scores: ArrayL
     >>> Path("scores.txt").read_text()
     'a b 0.25\\n'
     """
-    pairs, scores = _pairs(trials), np.asarray(scores, dtype=float)
+    pairs, scores = list(zip(*_sides(trials), strict=True)), np.asarray(scores, dtype=float)
     if scores.shape != (len(pairs),):
         raise ValueError(f"There are {len(pairs)} trials, but scores has shape {scores.shape}.")
     for name in {name for pair in pairs for name in pair}:
@@ -112,8 +118,9 @@ def write_scores(path: FilePath, trials: Mapping[str, ArrayLike], scores: ArrayL
 def read_scores(path: FilePath, trials: Mapping[str, ArrayLike]) -> np.ndarray:
     """Read any tool's score file, and put its scores in the order of the trials.
 
-    The lines are ``<enrol> <test> <score>`` or ``<score> <enrol> <test>``, in any order. Scores
-    of other trials are ignored, and a missing score is an error.
+    The lines are ``<enrol> <test> <score>`` or ``<score> <enrol> <test>``, in any order, and
+    may end in a label; or a header names the columns, as for `read_trials`. Scores of other
+    trials are ignored, and a missing score is an error.
 
     Parameters
     ----------
@@ -132,22 +139,28 @@ def read_scores(path: FilePath, trials: Mapping[str, ArrayLike]) -> np.ndarray:
     >>> read_scores("scores.txt", {"enrol": ["a", "a"], "test": ["b", "c"]})
     array([ 2. , -1.5])
     """
-    pairs = _pairs(trials)
-    wanted, lines = set(pairs), list(read_fields(path))
-    last, first = (sum(tuple(f[i : i + 2]) in wanted for _, f in lines) for i in (0, 1))
-    scores: dict[tuple, float] = {}
-    for place, fields in lines:
-        ids = list(fields)
-        score = number(ids.pop(0 if first > last else -1))
-        if len(ids) != 2 or math.isnan(score):
-            raise ValueError(
-                f"{place}: expected two ids and a score such as -1.25, got {' '.join(fields)!r}."
-            )
-        if scores.setdefault(tuple(ids), score) != score:
-            raise ValueError(f"{place}: the trial {' '.join(ids)!r} has two scores. Keep one.")
-    if missing := [pair for pair in pairs if pair not in scores]:
+    table, wanted = read_columns(path), _sides(trials)
+    if "score" not in table.names and (table.names or len(table.cells) not in (3, 4)):
+        raise ValueError(f"{table.place(0)}: expected two ids and a score such as -1.25.")
+    known = set(wanted[0][:10_000])
+    first = max((0, 1), key=lambda i: sum(map(known.__contains__, table.cells[i][:10_000])))
+    column = table.cells[table.names.get("score", 0 if first else 2)]
+    scores = np.fromiter(map(number, column), float, len(column))
+    for row in np.flatnonzero(np.isnan(scores))[:1]:
+        raise ValueError(f"{table.place(row)}: expected two ids and a score such as -1.25.")
+    if (found := _ids(table, first)) == wanted:
+        return scores
+    pairs = list(map(" ".join, zip(*found, strict=True)))
+    row_of = dict(zip(pairs, range(len(pairs)), strict=True))
+    if len(row_of) < len(pairs):  # a repeated trial may differ by rounding
+        last = np.array([row_of[pair] for pair in pairs])
+        for row in last[~np.isclose(scores, scores[last], atol=1e-5)][:1]:
+            raise ValueError(f"{table.place(row)}: this trial has two scores. Keep one.")
+    asked = map(" ".join, zip(*wanted, strict=True))
+    rows = np.fromiter(map(row_of.get, asked, repeat(-1)), int, len(wanted[0]))
+    if len(missing := np.flatnonzero(rows < 0)):
         raise ValueError(
-            f"{len(missing)} of {len(pairs)} trials have no score in {path}; the first is "
-            f"{' '.join(missing[0])!r}. Score them, or take them out of the list."
+            f"{len(missing)} of {len(rows)} trials have no score in {path}; the first is "
+            f"'{wanted[0][missing[0]]} {wanted[1][missing[0]]}'. Score them, or take them out."
         )
-    return np.array([scores[pair] for pair in pairs])
+    return scores[rows]

@@ -39,8 +39,10 @@ class IVectorEmbedder(UBMEmbedder):
         The size of the UBM.
     max_iter : int, default=10
         EM iterations for the loadings.
-    ubm, background
-        As for `SupervectorEmbedder`.
+    ubm : Mixture, default=None
+        From `train_ubm`. By default one is trained.
+    background : label or collection of labels, default=None
+        Train on these labels alone, so that no enrolled speaker affects another's scores.
     random_state : int or RandomState, default=0
     n_jobs : int, default=None
     verbose : int, default=0

@@ -41,7 +41,8 @@ class FilterbankExtractor(Extractor):
         WeSpeaker uses the first. The second is Kaldi's default, and 3D-Speaker uses it.
     preemphasis : float, default=0.97
     sample_rate : int, default=None
-        As for `MFCCExtractor`.
+        The rate to resample to, and that bare arrays have. By default the recordings' common
+        rate, capped at 16 kHz.
     frame_length : float, default=0.025
         In seconds.
     frame_step : float, default=0.01

@@ -55,7 +55,8 @@ class LPCCExtractor(Extractor):
         The predictor's order. 12 suits 8 kHz; about 20 suits 16 kHz.
     preemphasis : float, default=0.97
     sample_rate : int, default=None
-        As for `MFCCExtractor`.
+        The rate to resample to, and that bare arrays have. By default the recordings' common
+        rate, capped at 16 kHz.
     frame_length : float, default=0.025
         In seconds.
     frame_step : float, default=0.01

@@ -30,7 +30,7 @@ def min_dcf(
     Parameters
     ----------
     y_true, y_score : array of shape (n_trials,)
-        As for `equal_error_rate`.
+        True or 1 for each target trial; and the scores, higher for the same speaker.
     p_target : float, default=0.01
         The prior probability of a target trial.
     c_miss, c_fa : float, default=1
@@ -129,7 +129,7 @@ def min_cllr(y_true: ArrayLike, y_score: ArrayLike) -> float:
     Parameters
     ----------
     y_true, y_score : array of shape (n_trials,)
-        As for `equal_error_rate`.
+        True or 1 for each target trial; and the scores, higher for the same speaker.
 
     Returns
     -------

@@ -97,7 +97,7 @@ class DETDisplay:
         c_fa: float = 1,
         **line_options: Any,
     ) -> Self:
-        """Plot trials, given as for `equal_error_rate`. Further options go to ``ax.plot``."""
+        """Plot trials: True for a target, and its score. Further options go to ``ax.plot``."""
         false_accepts, misses = Trials.from_labels(y_true, y_score).corners()
         return cls(
             false_accept_rate=false_accepts,

@@ -94,7 +94,7 @@ def det_curve(y_true: ArrayLike, y_score: ArrayLike) -> tuple[np.ndarray, np.nda
     Parameters
     ----------
     y_true, y_score : array of shape (n_trials,)
-        As for `equal_error_rate`.
+        True or 1 for each target trial; and the scores, higher for the same speaker.
 
     Returns
     -------

@@ -72,7 +72,7 @@ class ScoreDisplay:
         ax: "Axes | None" = None,
         bins: int = 50,
     ) -> Self:
-        """Plot trials, given as for `equal_error_rate`."""
+        """Plot trials: True for a target, and its score."""
         targets, non_targets = Trials.from_labels(y_true, y_score)
         display = cls(targets=targets, non_targets=non_targets, threshold=threshold, name=name)
         return display.plot(ax, bins=bins)

@@ -1,17 +1,16 @@
 """Calibration of scores to log-likelihood ratios."""
 
 from copy import deepcopy
+from functools import partial
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import minimize
-from scipy.special import expit
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import check_cv
 
-from spkrec._base.composition import Wrapper, final_step
+from spkrec._base.composition import Wrapper, ask, final_step
 from spkrec._base.labels import check_labels, group_by_label, has_label
 from spkrec._base.parameters import check_count
 from spkrec._base.splitting import (
@@ -23,35 +22,34 @@ from spkrec._base.splitting import (
     take,
 )
 from spkrec._base.types import Model, Splitter, Utterances
-from spkrec.metrics import verification_trials
-from spkrec.metrics._trials import Trials
+from spkrec.metrics import fit_calibration, verification_trials
 from spkrec.models._classifier import decision_from
 
+_NO_TARGETS = (
+    "Calibration needs held-out target trials. Give a speaker at least two recordings, or, with "
+    "groups=, two sessions."
+)
 
-def fit_calibration(y_true: np.ndarray, y_score: np.ndarray) -> tuple[float, float]:
-    """The slope and offset that minimise Cllr."""
-    mean, deviation = y_score.mean(), y_score.std() or 1
-    targets, non_targets = (
-        (side - mean) / deviation for side in Trials.from_labels(y_true, y_score)
+
+def _trials_among(
+    model: Model, X: Utterances, labels: np.ndarray, groups: ArrayLike | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of speakers who are not enrolled: half of each one's sessions is enrolled for the moment."""
+    sessions = np.arange(len(labels)) if groups is None else np.asarray(groups)
+    guests, names = [], []
+    for name, own in group_by_label(range(len(labels)), labels).items():
+        session = np.unique(sessions[own], return_inverse=True)[1]
+        if session.any():
+            guests.append((None, np.array(own)[session % 2 == 0]))
+            names.append(name)
+    if not guests:
+        raise ValueError(_NO_TARGETS)
+    tests = np.setdiff1d(np.arange(len(labels)), np.concatenate([rows for _, rows in guests]))
+    modelled, tested = (x.ravel() for x in np.meshgrid(np.arange(len(guests)), tests))
+    scores = ask(
+        model, "score_pairs", X, len(final_step(model).speakers_) + modelled, tested, guests
     )
-    # One more trial of each kind at the other's median keeps the slope finite on perfect scores.
-    sides = {
-        -1: np.append(targets, np.median(non_targets)),
-        1: np.append(non_targets, np.median(targets)),
-    }
-
-    def cost(line: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = 0.0, np.zeros(2)
-        for sign, scores in sides.items():
-            wrongness = sign * (line[0] * scores + line[1])
-            pull = sign * expit(wrongness) / len(scores)
-            value += np.logaddexp(0, wrongness).mean()
-            gradient += pull @ scores, pull.sum()
-        return value, gradient
-
-    # Scores that say nothing must not turn the verifier's order round.
-    slope, offset = minimize(cost, [1, 0], jac=True, bounds=[(1e-6, None), (None, None)]).x
-    return float(slope / deviation), float(offset - slope * mean / deviation)
+    return np.array(names)[modelled] == labels[tested], scores
 
 
 class CalibratedVerifier(Wrapper):
@@ -66,6 +64,7 @@ class CalibratedVerifier(Wrapper):
     ----------
     estimator : verifier, or Pipeline that ends in one
         Wrap a fitted one in scikit-learn's ``FrozenEstimator`` to calibrate it on X as it is.
+        If nobody in X is enrolled, those speakers are tried against each other.
     cv : int, splitter or list of splits, default=3
         Makes the held-out trials. Afterwards the estimator is fitted on all of X.
 
@@ -118,12 +117,14 @@ class CalibratedVerifier(Wrapper):
         origin : array of shape (n_utterances,), default=None
             Equal values mark copies of one recording, which no fold separates.
         """
+        labels = check_labels(y, len(np.atleast_1d(np.asarray(y))))
         if isinstance(self.estimator, FrozenEstimator):
             fitted = deepcopy(self.estimator.estimator)  # enroll must not change the original
-            trials = [verification_trials(fitted, X, y)]
+            are_enrolled = has_label(final_step(fitted).speakers_, labels).any()
+            among = partial(_trials_among, groups=groups)
+            trials = [(verification_trials if are_enrolled else among)(fitted, X, labels)]
         else:
             fitted = fit_with_origin(clone(self.estimator), X, y, origin)
-            labels = check_labels(y, len(np.asarray(y)))
             first, origin = first_copies(origin, labels), check_origin(origin, X)
             trials = []
             for train, test in self._splits(fitted, labels, groups, origin, first):
@@ -161,10 +162,7 @@ class CalibratedVerifier(Wrapper):
             elif session.any():
                 fold[own] = (session + turn) % self.cv
         if (fold[~has_label(background, labels)] < 0).all():
-            raise ValueError(
-                "Calibration needs held-out target trials. Give a speaker at least two "
-                "recordings, or, with groups=, two sessions."
-            )
+            raise ValueError(_NO_TARGETS)
         fold = fold[originals]
         masks = [(fold != k, fold == k) for k in np.unique(fold[fold >= 0])]
         return splits_with_copies(masks, first)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,9 @@ class SpeakerClassifier(ClassifierMixin, BaseEstimator):
     Fitted attributes are replaced and never altered, so a shallow copy is a snapshot. Whoever
     reads two of them works on a copy. Whoever changes them does so in `changing`.
     """
+
+    # With routing on, a Pipeline's `score` hands on sample_weight=None, and needs a taker.
+    __metadata_request__score: ClassVar = {"sample_weight": None}
 
     classes_: np.ndarray
 

@@ -21,9 +21,10 @@ Count: TypeAlias = int | tuple[int, int] | range | None
 _MOST_IN_TREE = 5000
 # The cut-off lies this far from the cosine between voices to that within one. With more voices
 # the closest two are closer, so it rises with the logarithm of their number.
-_SHARE, _SHARE_PER_LOG, _MOST_SHARE = 0.53, 0.045, 0.75
+_SHARE, _SHARE_PER_LOG, _MOST_SHARE = 0.5, 0.06, 0.8
 _LEAST_SHARE_OF_ONE = 0.35  # where every vector is another voice, nothing shows the level within
 _MOST_BETWEEN, _LEAST_WITHIN = 0.45, 0.6  # where all are one voice, nothing shows that between
+_SCATTER = 0.1  # of one vector's mean cosine to the others of its voice
 
 
 def count_range(n_speakers: Count) -> tuple[int, float]:
@@ -103,6 +104,16 @@ def _cluster(
     return labels, np.nan if cosine is None else cosine
 
 
+def _without_strays(vectors: np.ndarray, labels: np.ndarray, cosine: float) -> np.ndarray:
+    """A lone vector that nearly joined a cluster is more likely a poor clip than a new voice."""
+    sums, sizes = cluster_sums(vectors, labels)
+    lone, groups = np.flatnonzero(sizes[labels] == 1), np.flatnonzero(sizes > 1)
+    if len(groups):
+        best, scores = _nearest(vectors[lone], sums[groups] / sizes[groups, None])
+        labels[lone] = np.where(scores > cosine - _SCATTER, groups[best], labels[lone])
+    return labels
+
+
 class SpeakerClustering(ClusterMixin, BaseEstimator):
     """Group vectors by voice, and find the number of voices.
 
@@ -147,7 +158,8 @@ class SpeakerClustering(ClusterMixin, BaseEstimator):
             raise ValueError(f"n_samples={len(vectors)} cannot hold {least} voices. Ask for fewer.")
         order = content_order(vectors)
         labels, self.threshold_ = _cluster(vectors[order], None)
-        if not least <= (n_found := labels.max() + 1) <= most:
+        labels = _without_strays(vectors[order], labels, self.threshold_)
+        if not least <= (n_found := len(np.unique(labels))) <= most:
             labels, _ = _cluster(
                 vectors[order], int(np.clip(n_found, least, most)), self.threshold_
             )

@@ -1,16 +1,20 @@
 """What a scorer is, and score normalisation, which works on any."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from spkrec._base.parallel import Workers
-from spkrec.gallery._gallery import Table
-from spkrec.gallery._speech import Speech, Voices, evenly
+from spkrec.gallery._gallery import Table, rows_of
+from spkrec.gallery._speech import Speech, Voices
 
 NORMALIZATIONS = (None, "z", "t", "s", "as")
-_MOST_COHORT_MODELS, _MOST_COHORT_RECORDINGS = 1000, 600
+
+
+def _length(table: Table) -> int:
+    return len(next(iter(table.values())))
 
 
 @runtime_checkable
@@ -46,39 +50,40 @@ class Normalized:
         size: int,
         workers: Workers,
     ) -> Self:
-        """The cohort is `speech`, in which each of `names` is a speaker."""
-        tests = models = None
-        if kind != "t":
-            recordings = speech.excerpts(speech.originals(_MOST_COHORT_RECORDINGS))
-            tests = scorer.make_tests(recordings.grouped().items, workers)
-        if kind != "z":
-            speakers = np.unique(names)
-            rows = np.flatnonzero(
-                np.isin(names, speakers[evenly(len(speakers), _MOST_COHORT_MODELS)])
-            )
-            models = scorer.make_models(speech.take(rows).grouped(names[rows]), workers)
+        """The cohort is every recording of `speech`, the same on both sides (Matějka, 2017).
+
+        T-norm alone has a model for each speaker, as `names` tells them apart.
+        """
+        rows = speech.originals(np.inf)
+        each = Voices(speech.take(rows).grouped().items, np.arange(len(rows)), names[rows])
+        tests = None if kind == "t" else scorer.make_tests(each.items, workers)
+        voices = speech.grouped(names) if kind == "t" else each
+        models = None if kind == "z" else scorer.make_models(voices, workers)
         return cls(scorer, tests, models, size if kind == "as" else None)
 
-    def _moments(self, scores: np.ndarray) -> Table:
-        if self.n_highest and self.n_highest < scores.shape[1]:
-            scores = np.partition(scores, -self.n_highest, axis=1)[:, -self.n_highest :]
-        deviations = scores.std(axis=1, dtype=np.float64)
-        return {
-            "cohort_mean": scores.mean(axis=1, dtype=np.float64),
-            "cohort_deviation": np.where(deviations > 0, deviations, 1),
-        }
+    def _moments(self, own: Table, cohort_scores: Callable[[Table], np.ndarray]) -> Table:
+        """`own` with each row's mean and deviation. A large cohort takes few rows at a time."""
+        size, n_rows = _length(self.cohort_tests or self.cohort_models or {}), _length(own)
+        moments = np.empty((2, n_rows))
+        for rows in np.array_split(np.arange(n_rows), min(1 + n_rows * size // 2**24, n_rows)):
+            scores = cohort_scores(own if len(rows) == n_rows else rows_of(own, rows))
+            if self.n_highest and self.n_highest < size:
+                scores = np.partition(scores, -self.n_highest, axis=1)[:, -self.n_highest :]
+            moments[:, rows] = scores.mean(axis=1, dtype=float), scores.std(axis=1, dtype=float)
+        means, deviations = moments
+        return own | {"cohort_mean": means, "cohort_deviation": np.where(deviations, deviations, 1)}
 
     def make_models(self, voices: Voices, workers: Workers) -> Table:
         models = self.scorer.make_models(voices, workers)
-        if self.cohort_tests is None:
+        if (cohort := self.cohort_tests) is None:
             return models
-        return models | self._moments(self.scorer.score(self.cohort_tests, models, workers).T)
+        return self._moments(models, lambda part: self.scorer.score(cohort, part, workers).T)
 
     def make_tests(self, items: np.ndarray, workers: Workers) -> Table:
         tests = self.scorer.make_tests(items, workers)
-        if self.cohort_models is None:
+        if (cohort := self.cohort_models) is None:
             return tests
-        return tests | self._moments(self.scorer.score(tests, self.cohort_models, workers))
+        return self._moments(tests, lambda part: self.scorer.score(part, cohort, workers))
 
     def score(self, tests: Table, models: Table, workers: Workers) -> np.ndarray:
         scores, sides = self.scorer.score(tests, models, workers), []

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from sklearn import config_context
 
 from spkrec._base.items import AudioFile, make_frames, object_array
 from spkrec.persistence._classes import conforms, known, parameters_of, state_of
@@ -102,6 +103,7 @@ def _object(name: str, parameters: dict[str, object], state: dict[str, object]) 
     if name.startswith("sklearn."):  # its settings come and go between its releases
         parameters = {key: x for key, x in parameters.items() if key in parameters_of(kind)}
     (hints, optional), output = state_of(kind), state.pop("output", None)
+    requests: Any = state.pop("requests", {})
     _check(name, parameters, parameters_of(kind))
     _check(name, state, hints)
     if state and (missing := hints.keys() - optional - state.keys()):
@@ -109,6 +111,9 @@ def _object(name: str, parameters: dict[str, object], state: dict[str, object]) 
     made = kind(**parameters)
     if output is not None:
         made.set_output(transform=output)
+    with config_context(enable_metadata_routing=True):
+        for method, aliases in requests.items():
+            getattr(made, f"set_{method}_request")(**aliases)
     if state:
         vars(made).update(state)
         _derive_state(made)

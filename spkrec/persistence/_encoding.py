@@ -55,7 +55,7 @@ class Encoder:
         if isinstance(value, PurePath):
             return {"path": value.as_posix()}
         if isinstance(value, AudioFile):
-            return {"AudioFile": [value.path.as_posix(), value.start, value.end]}
+            return {"AudioFile": [value.path.as_posix(), value.start, value.end, value.channel]}
         if isinstance(value, np.random.RandomState):
             return {"RandomState": self.encode(value.get_state())}
         if type(value).__module__.startswith("pandas"):
@@ -84,4 +84,7 @@ class Encoder:
         state = {key: held[key] for key in state_of(kind)[0] if key in held}
         if output := held.get("_sklearn_output_config"):  # `set_output` has no getter
             state["output"] = output["transform"]
+        if requests := held.get("_metadata_request"):  # as `set_fit_request` and the like left it
+            by_method = {m: getattr(requests, m).requests for m in ("fit", "transform", "score")}
+            state["requests"] = {method: dict(x) for method, x in by_method.items() if x}
         return {"estimator": [name, self.encode(parameters), self.encode(state)]}

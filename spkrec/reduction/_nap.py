@@ -87,7 +87,7 @@ class NAP(OneToOneFeatureMixin, RowTransformer):
         self.background = background
 
     def fit(self, X: Utterances, y: ArrayLike, origin: ArrayLike | None = None) -> Self:
-        """Find the nuisance directions. The arguments are as for `SVMVerifier.fit`."""
+        """Find the nuisance directions. Equal values of `origin` mark copies of one recording."""
         check_count("n_components", self.n_components)
         check_between("ridge", self.ridge, inclusive=True)
         vectors = check_vectors(self, X, reset=True)

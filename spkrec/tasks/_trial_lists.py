@@ -1,31 +1,87 @@
 """Scoring a list of trials."""
 
-from collections.abc import Mapping
+import os
+import posixpath
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import Bunch
 
 from spkrec._base.composition import ask, final_step, snapshot
+from spkrec._base.labels import group_by_label
 from spkrec._base.types import FilePath, Item, Model
 from spkrec.tasks._judge import fitted_verifier
 
+Recordings: TypeAlias = Mapping[str, Item] | Bunch | FilePath
+
+
+def _is_corpus(value: object) -> bool:
+    return isinstance(value, Bunch) and {"data", "target"} <= value.keys()
+
+
+def _by_id(corpus: Bunch) -> dict[str, Item | None]:
+    """By the id of its own, or else by any end of its path. None marks an ambiguous id."""
+    found: dict[str, Item | None] = {}
+    for item in corpus.data:
+        parts = Path(item).parts if isinstance(item, str | os.PathLike) else ()
+        for end in ("/".join(parts[start:]) for start in range(1, len(parts))):
+            for name in {end, posixpath.splitext(end)[0]}:
+                found[name] = None if name in found else item
+    for column in {"id", "utterance"} & corpus.keys():
+        found |= zip(corpus[column].tolist(), corpus.data, strict=True)
+    return found
+
+
+def _look_up(recordings: Recordings, ids: Sequence[str]) -> list[Item]:
+    if not isinstance(recordings, Mapping):
+        return [Path(recordings, name) for name in ids]
+    items = [recordings.get(name) for name in ids]
+    if missing := [name for name, item in zip(ids, items, strict=True) if item is None]:
+        raise ValueError(
+            f"{len(missing)} ids, such as {missing[0]!r}, are neither enrolled speakers nor name "
+            "one item in recordings. Add them there, or to enrolments."
+        )
+    return cast(list[Item], items)
+
+
+def _enrolment_items(
+    enrolments: Mapping[str, Sequence[str]] | Bunch, recordings: Recordings
+) -> dict[str, list[Item]]:
+    if isinstance(enrolments, Bunch) and _is_corpus(enrolments):
+        groups = group_by_label(enrolments.data, enrolments.target)
+        return {str(name): items for name, items in groups.items()}
+    if bad := [name for name, ids in enrolments.items() if isinstance(ids, str) or not len(ids)]:
+        raise ValueError(f"enrolments[{bad[0]!r}] must be a list of one or more ids.")
+    return {str(name): _look_up(recordings, ids) for name, ids in enrolments.items()}
+
 
 def score_trials(
-    model: Model, trials: Mapping[str, ArrayLike], recordings: Mapping[str, Item] | FilePath
+    model: Model,
+    trials: Mapping[str, ArrayLike],
+    recordings: Recordings,
+    *,
+    enrolments: Mapping[str, Sequence[str]] | Bunch | None = None,
 ) -> np.ndarray:
     """Score each trial of a list, processing each recording once.
 
-    A trial's first id names an enrolled speaker, or else a recording, which is then enrolled
-    just for its trials. The model is not changed.
+    A trial's first id names one of `enrolments`, an enrolled speaker, or else a recording. The
+    first and the last kind are enrolled just for their trials: the model is not changed.
 
     Parameters
     ----------
     model : fitted verifier, Pipeline or search
     trials : Bunch with ``enrol`` and ``test``, each of shape (n_trials,)
         As from `spkrec.datasets.read_trials`.
-    recordings : path or mapping
-        The folder that the ids are relative to, or a mapping from ids to items of X.
+    recordings : path, mapping or a loader's Bunch
+        The folder that the ids are relative to, or a mapping from ids to items of X. In a Bunch,
+        an id is in its column ``utterance`` or ``id``, or is the end of a path, with or without
+        the extension.
+    enrolments : mapping or a loader's Bunch, default=None
+        Models of several recordings: each one's ids in `recordings`, or a corpus whose speakers
+        they are.
 
     Returns
     -------
@@ -43,18 +99,17 @@ def score_trials(
     verifier = final_step(model := snapshot(model))
     enrol, test = (np.asarray(trials[side]).astype(str) for side in ("enrol", "test"))
     speakers = {str(label): i for i, label in enumerate(verifier.speakers_.tolist())}
-    ids = np.union1d(test, enrol[~np.isin(enrol, list(speakers))])
-    if isinstance(recordings, Mapping):
-        if missing := [name for name in ids.tolist() if name not in recordings]:
-            raise ValueError(
-                f"{len(missing)} ids, such as {missing[0]!r}, are neither enrolled speakers nor "
-                "in recordings. Add them there."
-            )
-        X = [recordings[name] for name in ids.tolist()]
-    else:
-        X = [Path(recordings, name) for name in ids]
-    # One numbering for both: the enrolled speakers, then the recordings.
-    index = {name: len(speakers) + i for i, name in enumerate(ids.tolist())} | speakers
+    if isinstance(recordings, Bunch) and _is_corpus(recordings):
+        recordings = _by_id(recordings)
+    own = {} if enrolments is None else _enrolment_items(enrolments, recordings)
+    names = np.unique(enrol).tolist()
+    guests = [name for name in names if name in own or name not in speakers]
+    ids = np.union1d(test, np.array([name for name in guests if name not in own], str))
+    X, rows = _look_up(recordings, ids.tolist()), []
+    for name in guests:
+        rows.append(len(X) + np.arange(len(own[name])) if name in own else ids.searchsorted([name]))
+        X += own.get(name, [])
+    # One numbering for both: the enrolled speakers, then the guests.
+    index = speakers | {name: len(speakers) + i for i, name in enumerate(guests)}
     modelled = np.array([index[name] for name in enrol.tolist()])
-    guests = [(None, np.array([row])) for row in range(len(ids))]
-    return ask(model, "score_pairs", X, modelled, ids.searchsorted(test), guests)
+    return ask(model, "score_pairs", X, modelled, ids.searchsorted(test), [(None, x) for x in rows])

@@ -72,8 +72,8 @@ def test_things_that_are_no_x(voices):
         MFCCExtractor().fit([])
     with pytest.raises(TypeError, match=r"\.data"):
         MFCCExtractor().fit(voices)
-    with pytest.raises(ValueError, match="load_audio"):
-        MFCCExtractor().fit([io.BytesIO()])
+    with pytest.raises(ValueError, match="only once"):
+        MFCCExtractor().fit([io.RawIOBase()])
 
 
 def test_regular_arrays(voices, frames):

@@ -48,3 +48,15 @@ def test_bad_kaldi(change, message):
 def test_lhotses_pipes_are_refused(shared):
     with pytest.raises(ValueError, match="shell pipe"):
         load_kaldi(shared / "formats/lhotse/kaldi_data_dir")
+
+
+def test_the_two_sides_of_a_call(rng):
+    call = rng.uniform(-1, 1, (8000, 2)).astype(np.float32)
+    soundfile.write("call.wav", call, 8000, "FLOAT")
+    Path("wav.scp").write_text("call call.wav")
+    Path("segments").write_text("u1 call 0 0.5 1\nu2 call 0.5 1")
+    Path("utt2spk").write_text("u1 ann\nu2 bob")
+    first, second = load_kaldi(".").data
+    np.testing.assert_array_equal(load_audio(first).samples, call[:4000, 1])
+    with pytest.raises(ValueError, match="fifth field"):
+        load_audio(second)

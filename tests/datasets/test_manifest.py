@@ -60,3 +60,33 @@ def test_one_speaker_and_one_split_however_they_are_typed():
 def test_a_folder_for_a_manifest(tmp_path):
     with pytest.raises(IsADirectoryError, match="load_folder"):
         load_manifest(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (['"One', "two", 'three."'], ['"One', "two", 'three."']),
+        (['"One," he said.', '"a ""b"""', '"'], ['"One," he said.', 'a "b"', '"']),
+        (['"two\nlines"', "b", "c"], ["two\nlines", "b", "c"]),
+    ],
+)
+def test_quotation_marks_in_a_tsv_lose_no_row(cells, expected):
+    rows = [f"s{i}\t{i}.mp3\t{cell}\t2\n" for i, cell in enumerate(cells)]
+    Path("clips.tsv").write_text("speaker\tpath\tsentence\tvotes\n" + "".join(rows))
+    assert load_manifest("clips.tsv").sentence.tolist() == expected
+
+
+def test_a_quote_that_swallows_rows_is_an_error():
+    Path("a.csv").write_text('path,speaker,text\na,ann,"one\nb,bob,two"\n')
+    with pytest.raises(ValueError, match=r"line 3.*whole rows"):
+        load_manifest("a.csv")
+
+
+def test_start_end_and_channel_are_applied():
+    rows = "path;speaker;Start;End;Channel\nc;ann;0.5;2;B\nc;bob;;;0\nc;cy;3;;phone\n"
+    Path("a.csv").write_text(rows)
+    found = [(x.start, x.end, x.channel) for x in load_manifest("a.csv").data]
+    assert found == [(0.5, 2, 1), (0, None, 0), (3, None, None)]
+    Path("a.csv").write_text(rows.replace("0.5", "0:05"))
+    with pytest.raises(ValueError, match=r"line 2.*in seconds"):
+        load_manifest("a.csv")

@@ -22,6 +22,10 @@ def file_with(text):
         "1 b target\n1 c nontarget\n",
         "\ufeff1\tb  TGT\r\n\r\n1 c imp \r\n",
         "# key\n1 1 b\r0 1 c",
+        "label enroll test\n1 1 b\n0 1 c",
+        '"1","b","target"\n1, c, nontarget\n,,\n',
+        "Enrol_ID;Test_ID;Label\n1;b;TRUE\n1;c;FALSE",
+        "modelid\tsegmentid\tside\ttargettype\tgender\n1\tb\ta\ttarget\t\n1\tc\ta\tnontarget\tf",
     ],
 )
 def test_layouts_give_the_same_trials(text):
@@ -38,10 +42,10 @@ def test_a_list_without_labels():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1 a 0", "line 1 is ambiguous"),
-        ("a b target\n\na c maybe", "line 3: unknown label"),
-        ("1 a b\na c target", "line 2: unknown label"),
-        ("1 a b\n1 my file c", "line 2 has 4 fields"),
+        ("1 a 0", "line 1.* is ambiguous"),
+        ("a b target\n\na c maybe", "line 3.*: unknown label"),
+        ("1 a b\na c target", "line 2.*: unknown label"),
+        ("1 a b\n1 my file c", "line 2.* has 4 fields"),
         ("\n", "no trials"),
     ],
 )
@@ -56,7 +60,17 @@ def test_scores_round_trip(scores):
     assert read_scores("scores.txt", KEY).tolist() == scores
 
 
-@pytest.mark.parametrize("text", ["1 c 2\nx y 9\n1 b -1e-1", "2 1 c\n-0.1 1 b\n2 1 c"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 c 2\nx y 9\n1 b -1e-1",
+        "2 1 c\n-0.1 1 b\n2 1 c",
+        "1 c 2 nontarget\n1 b -0.1 target",
+        "1 c 2.0000001\n1 b -0.1\n1 c 2",
+        "1,c,2\n1,b,-0.1",
+        "modelid\tsegmentid\tside\tLLR\n1\tb\ta\t-0.1\n1\tb\tb\t7\n1\tc\ta\t2",
+    ],
+)
 def test_scores_are_joined_on_the_ids(text):
     np.testing.assert_array_equal(read_scores(file_with(text), KEY), [-0.1, 2])
 
@@ -67,12 +81,19 @@ def test_scores_are_joined_on_the_ids(text):
         ("1 b 2", "1 of 2 trials have no score"),
         ("1 b 2\n1 c 2,5", "line 2"),
         ("1 b 2\n1 c nan", "line 2"),
+        ("1 b 2,5\n1 c 2", "line 1"),
         ("1 b 2\n1 c 2\n1 b 3", "line 3.*two scores"),
     ],
 )
 def test_bad_scores(text, message):
     with pytest.raises(ValueError, match=message):
         read_scores(file_with(text), KEY)
+
+
+def test_a_repeated_trial_keeps_each_score():
+    key = {"enrol": ["a", "a"], "test": ["b", "b"]}
+    write_scores("scores.txt", key, [1, 2])
+    assert read_scores("scores.txt", key).tolist() == [1, 2]
 
 
 def test_unwritable_scores():

@@ -2,13 +2,14 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from scipy.stats import norm
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import Pipeline, make_pipeline
 
-from spkrec import GMMSpeakerID, MFCCExtractor, SVMRFESelector, SVMVerifier
+from spkrec import GMMSpeakerID, MFCCExtractor, PCAReducer, SVMRFESelector, SVMVerifier
 from spkrec.metrics import (
     DETDisplay,
     ScoreDisplay,
+    SearchDisplay,
     SelectionCurveDisplay,
     equal_error_rate,
     min_dcf,
@@ -76,3 +77,20 @@ def test_selection_curve_ranks_once_per_fold(voices, monkeypatch):
     assert not display.plot(display.ax_).ax_.child_axes
     with pytest.raises(ValueError, match="SVMRFESelector"):
         SelectionCurveDisplay.from_estimator(GMMSpeakerID(), X, y)
+
+
+def test_a_search_as_heat_maps(vectors):
+    grid = {"svm__C": [10, 0.1], "svm__gamma": ["scale", 0.01, 1], "pca__n_components": [2, 8]}
+    pipeline = Pipeline([("pca", PCAReducer()), ("svm", SVMVerifier())])
+    search = GridSearchCV(pipeline, grid, scoring=neg_eer_scorer, cv=2, refit=False)
+    display = SearchDisplay.from_estimator(search.fit(vectors[0][:30], vectors[1][:30]))
+    display.figure_.savefig("search.png")
+    ax = display.axes_[1]
+    assert (ax.get_title(), ax.get_xlabel()) == ("pca__n_components = 8", "svm__C")
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["0.01", "1", "scale"]
+    row = search.cv_results_["params"].index(
+        {"svm__C": 10, "svm__gamma": 1, "pca__n_components": 8}
+    )
+    assert ax.images[0].get_array()[1, 1] == -search.cv_results_["mean_test_score"][row]
+    with pytest.raises(ValueError, match="no parameter 'C'"):
+        display.plot(x="C")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics.pairwise import cosine_similarity
 
-from spkrec import CosineVerifier
+from spkrec import CosineVerifier, PLDAVerifier, score_trials
 
 
 @pytest.mark.parametrize("normalization", [None, "z", "t", "s", "as"])
@@ -23,3 +23,23 @@ def test_normalisation_equals_its_definition(rng, normalization):
 def test_normalisation_needs_a_background(vectors):
     with pytest.raises(ValueError, match="background="):
         CosineVerifier(normalization="s").fit(*vectors)
+
+
+@pytest.mark.parametrize("kind", [CosineVerifier, PLDAVerifier])
+def test_adaptive_s_norm_uses_the_whole_cohort_on_both_sides(rng, kind):
+    y = np.arange(1100).repeat(2)
+    cohort, pair = (
+        rng.normal(size=(1100, 8))[y] + rng.normal(size=(2200, 8)),
+        rng.normal(size=(2, 8)),
+    )
+    items = {"a": pair[0], "b": pair[1]} | {str(i): x for i, x in enumerate(cohort)}
+    plain = kind(background=y).fit(cohort, y)
+
+    def scores(model, first, others):
+        return score_trials(model, {"enrol": [first] * len(others), "test": others}, items)
+
+    tops = [np.sort(scores(plain, side, list(items)[2:]))[-100:] for side in "ab"]
+    naive = np.mean([(scores(plain, "a", ["b"]) - top.mean()) / top.std() for top in tops])
+    model = kind(background=y, normalization="as").fit(cohort, y)
+    found = [scores(model, "a", ["b"]), scores(model, "b", ["a"])]
+    np.testing.assert_allclose(found, naive, rtol=1e-5)

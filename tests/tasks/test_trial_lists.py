@@ -1,7 +1,13 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import Bunch
 
-from spkrec import CosineVerifier, recipes, score_trials
+from spkrec import CosineVerifier, MFCCExtractor, recipes, score_trials
+from spkrec.datasets import load_folder
 from tests.models.helpers import BACKGROUND
 
 
@@ -30,3 +36,18 @@ def test_each_file_of_a_trial_list_is_read_once(voice_folder, voices, monkeypatc
     )
     assert len(read) == 3
     np.testing.assert_allclose(scores.reshape(3, 3).diagonal(), 1)
+
+
+def test_a_corpus_and_models_of_several_recordings(voice_folder):
+    corpus = load_folder(voice_folder)
+    front = make_pipeline(MFCCExtractor(), CosineVerifier())
+    model = clone(front).fit(corpus.data[24:], corpus.target[24:])
+    expected = front.fit(corpus.data[[0, 1, 6]], ["m", "m", "n"]).score_samples(corpus.data[2:3])[0]
+    trials = {"enrol": ["m", "s01/06.wav"], "test": ["02", "s00/02"]}
+    enrolled = Bunch(data=corpus.data[:2], target=np.array(["m", "m"]))
+    for enrolments in ({"m": ["00", "01.wav"]}, enrolled):
+        scores = score_trials(model, trials, corpus, enrolments=enrolments)
+        np.testing.assert_allclose(scores, expected, atol=1e-6)
+    twice = Bunch(data=[*corpus.data, Path("/other/02.wav")], target=None)
+    with pytest.raises(ValueError, match="'02', are neither"):
+        score_trials(model, trials, twice, enrolments=enrolled)
