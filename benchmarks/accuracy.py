@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import spkrec
 from spkrec import recipes
-from spkrec.channel import AMRWBCodec
+from spkrec.channel import AMRWBCodec, TelephoneChannel
 from spkrec.metrics import (
     cir_interval,
     cllr,
@@ -171,6 +171,25 @@ def other_systems():
         report(name, model)
 
 
+def svm_solvers():
+    print_header("EER of recipes.lpcc_svm at 8 kHz", ["Enrolment", "Solver", "EER % by seed"])
+    front_end = recipes.lpcc_svm(sample_rate=8000)[:-1]
+    for name, corpus, n_clips, channel in (
+        ("12 s, chapters", "chapters", 3, list),
+        ("12 s, sentences", "sentences", 3, list),
+        ("32 s, chapters by telephone", "chapters", 8, TelephoneChannel().transform),
+    ):
+        (X, y), (X_test, y_test) = arrays(corpus, "enrol"), tests(corpus)
+        rows = np.concatenate([np.flatnonzero(y == s)[:n_clips] for s in np.unique(y)])
+        X, y = with_background([X[row] for row in rows], y[rows], arrays("background"))
+        X, X_test = front_end.fit_transform(channel(X)), front_end.transform(channel(X_test))
+        for settings, n_seeds in (({}, 3), ({"n_landmarks": 3072}, 2), ({"solver": "exact"}, 1)):
+            svm = spkrec.SVMVerifier(background=background(), **settings)
+            fits = (svm.set_params(random_state=seed).fit(X, y) for seed in range(n_seeds))
+            rates = [f"{100 * (1 - fit.score(X_test, y_test)):.1f}" for fit in fits]
+            print_row(name, settings or "default", ", ".join(rates))
+
+
 def calibration():
     print_header("Calibration of the recognizer on chapters", ["Scores", "Cllr", "minCllr"])
     model = fitted(recipes.recognizer(background(), n_jobs=2), "chapters")
@@ -195,6 +214,7 @@ JOBS = [
     against_resemblyzer,
     ablation,
     other_systems,
+    svm_solvers,
     calibration,
 ]
 

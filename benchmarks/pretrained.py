@@ -1,17 +1,22 @@
 """recipes.pretrained, beside sherpa-onnx with the same network file."""
 
+import tempfile
 import warnings
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-from harness import CORPORA, ONE_ROOM, arrays, print_header, print_row
+import soundfile
+from harness import CORPORA, ONE_ROOM, arrays, files, peak_memory, print_header, print_row, timed
+from joblib import Parallel, delayed
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 import spkrec
 from spkrec import Audio, recipes
 from spkrec._base.splitting import take
 from spkrec._networks.files import network_path
 from spkrec.channel import AMRWBCodec, TelephoneChannel
+from spkrec.features._silero import listen_twice
 from spkrec.features._speech import MIN_SPEECH, listen
 from spkrec.metrics import cir_scorer
 from tests.sounds import KINDS, make_sound, with_room_tone
@@ -20,9 +25,9 @@ EMBEDDER, VERIFIER = (step for _, step in recipes.pretrained(n_jobs=2).steps)
 
 
 @cache
-def vectors(corpus, split=None):
+def vectors(corpus, split=None, **settings):
     X, y = arrays(corpus, split)
-    return EMBEDDER.transform(X), y
+    return clone(EMBEDDER).set_params(**settings).transform(X), y
 
 
 @cache
@@ -50,17 +55,64 @@ def against_sherpa():
     print_header("EER and CIR in percent", ["System", *CORPORA, "Sum of EERs"])
 
     def theirs(corpus, split):
-        return sherpa()(arrays(corpus, split)[0]), arrays(corpus, split)[1]
+        X, y = arrays(corpus, split)
+        return np.vstack(Parallel(2, prefer="threads")(delayed(sherpa())([x]) for x in X)), y
 
     for name, verifier, embed in (
         ("recipes.pretrained", VERIFIER, vectors),
         ("The same with plain cosines", spkrec.CosineVerifier(), vectors),
+        ("recipes.pretrained in float32", VERIFIER, partial(vectors, precision="float32")),
         ("sherpa-onnx", spkrec.CosineVerifier(), theirs),
     ):
         rates = [errors(verifier, embed(c, "enrol"), embed(c, "test")) for c in CORPORA]
         print_row(
             name, *(f"{eer:.2f}, {cir:.1f}" for eer, cir in rates), f"{np.sum(rates, 0)[0]:.2f}"
         )
+
+
+def speed():
+    print_header("From recordings to vectors", ["Job", "spkrec", "sherpa-onnx", "Speed-up"])
+    paths = [*files("background")[0][::14], *files("sentences", "test")[0][::9]]
+    X = list(map(spkrec.load_audio, paths))
+    short, long = middle(1)(X), [Audio(np.concatenate([x.samples for x in X[:15]]), 16000)]
+    one, two = spkrec.SpeakerEmbedder(), spkrec.SpeakerEmbedder(n_jobs=2)
+    model, claim = recipes.pretrained(n_jobs=2).fit(X[:3], list("abc")), middle(3)(X[3:4])
+
+    def read():
+        return [Audio(*soundfile.read(path, dtype="float32")) for path in paths]
+
+    jobs = {
+        "80 clips of 4 s, one thread": (lambda: one.transform(X), lambda: sherpa()(X)),
+        "The same from files": (lambda: one.transform(paths), lambda: sherpa()(read())),
+        "The same in float32": (
+            lambda: spkrec.SpeakerEmbedder(precision="float32").transform(X),
+            lambda: sherpa()(X),
+        ),
+        "The same on two threads": (lambda: two.transform(X), lambda: sherpa(2)(X)),
+        "80 clips of 1 s, one thread": (lambda: one.transform(short), lambda: sherpa()(short)),
+        "A minute in one piece": (lambda: one.transform(long), lambda: sherpa()(long)),
+        "verify 3 s, two threads": (
+            lambda: spkrec.verify(model, claim, "a"),
+            lambda: sherpa(2)(claim),
+        ),
+    }
+    with threadpool_limits(1):
+        for name, pair in jobs.items():
+            ours, theirs = (timed(job)[0] for job in pair)
+            print_row(name, f"{ours:.3f} s", f"{theirs:.3f} s", f"{theirs / ours:.2f}x")
+        checks = [timed(lambda: list(map(check, X)))[0] for check in (listen, listen_twice)]
+        whole = timed(lambda: spkrec.identify(model.set_params(embed__n_jobs=1), X))[0]
+    print(f"\nSilero VAD takes {(checks[1] - checks[0]) / whole:.0%} of the time of identify.")
+
+
+def six_hours():
+    samples = np.concatenate([audio.samples for audio in arrays("background")[0][:15]])
+    with tempfile.TemporaryDirectory() as folder:
+        with soundfile.SoundFile(path := f"{folder}/long.wav", "w", 16000, 1) as file:
+            for _ in range(6 * 3600 * 16000 // len(samples)):
+                file.write(samples)
+        peak = peak_memory(lambda: EMBEDDER.transform([path]))
+    print(f"\nSix hours in one file take {peak / 1e6:.0f} MB.")
 
 
 def named(corpus, n_speakers, n_clips, seed):
@@ -176,7 +228,7 @@ def prior():
         print_row(corpus, *(f"{figure:.3f}" for figure in figures))
 
 
-JOBS = [against_sherpa, small_galleries, conditions, speech_checks, prior]
+JOBS = [speed, six_hours, against_sherpa, small_galleries, conditions, speech_checks, prior]
 
 
 def header():

@@ -1,4 +1,4 @@
-"""Run the benchmarks: all of them, or the named sections or jobs."""
+"""Print the headline tables, in under 15 minutes; or all tables, or the named ones."""
 
 import argparse
 import platform
@@ -19,12 +19,22 @@ SECTIONS = [
     "accuracy",
     "decisions",
 ]
+HEADLINE = [
+    "pretrained.speed",
+    "pretrained.against_sherpa",
+    "targets.extractors",
+    "targets.gmms",
+    "targets.lists",
+    "galleries",
+]
 
 if __name__ == "__main__":
     sys.path.append(str(Path(__file__).parents[1]))  # for the sounds that the tests make
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {SECTIONS}, or section.job")
-    names = parser.parse_args().names or SECTIONS
+    parser.add_argument("--all", action="store_true", help="every section, which takes hours")
+    options = parser.parse_args()
+    names = SECTIONS if options.all else options.names or HEADLINE
     blas = {
         f"{pool['internal_api']} {pool.get('architecture')}"
         for pool in threadpool_info()

@@ -91,7 +91,9 @@ def growth():
 
 def latency():
     print_header("Start-up and one claim", ["Job", "Time"])
-    program = "import sklearn; from time import time; t = time(); import spkrec; print(time() - t)"
+    program = (
+        "import sklearn; from time import time; t = time(); from spkrec import *; print(time() - t)"
+    )
     runs = [float(subprocess.check_output([sys.executable, "-c", program])) for _ in range(5)]
     print_row("import spkrec, after scikit-learn", show_time(min(runs)))
 

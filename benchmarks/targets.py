@@ -1,8 +1,10 @@
 """The main jobs on one thread, each beside its peer."""
 
+import tempfile
 import warnings
 
 import numpy as np
+import pandas as pd
 import peers
 import soundfile
 from harness import (
@@ -26,6 +28,7 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from spkrec import (
+    CMVN,
     FilterbankExtractor,
     GMMSpeakerID,
     LPCCExtractor,
@@ -35,6 +38,7 @@ from spkrec import (
     recipes,
     train_ubm,
 )
+from spkrec.datasets import read_scores, write_scores
 from spkrec.metrics import equal_error_rate
 
 
@@ -201,6 +205,43 @@ def svm_rfe(n_speakers=20):
     )
 
 
+def rbf_criterion():
+    frames = CMVN().transform(recipes.mfcc_gmm()[0].transform(files("sentences", "enrol")[0]))
+
+    def ranking(seed):
+        selector = SVMRFESelector(kernel="rbf", random_state=seed)
+        return selector.fit(frames, files("sentences", "enrol")[1]).ranking_
+
+    compare(
+        "SVM-RFE with the RBF criterion, 90 speakers",
+        lambda: ranking(0),
+        memory=False,
+        note=lambda first, _: (
+            f"Rank correlation {spearmanr(first, ranking(1))[0]:.2f} between seeds"
+        ),
+    )
+
+
+def lists(n_trials=500_000):
+    rng = np.random.default_rng(0)
+    pairs = np.divmod(rng.choice(5000**2, n_trials, replace=False), 5000)
+    key = dict(
+        zip(("enrol", "test"), (np.char.mod("id%05d/clip.wav", x) for x in pairs), strict=True)
+    )
+    table = pd.DataFrame(key)
+    for order, rows in (("the key's", np.arange(n_trials)), ("another", rng.permutation(n_trials))):
+        with tempfile.TemporaryDirectory() as folder:
+            path = f"{folder}/scores.txt"
+            write_scores(path, {side: ids[rows] for side, ids in key.items()}, rng.random(n_trials))
+
+            def with_pandas():
+                scores = pd.read_csv(path, sep=" ", names=["enrol", "test", "score"])
+                return table.merge(scores, how="left")["score"]
+
+            job = f"read_scores, {n_trials:,} trials in {order} order"
+            compare(job, lambda: read_scores(path, key), {"read_csv and merge": with_pandas})
+
+
 def eer_of_many_trials():
     rng = np.random.default_rng(0)
     for share in (0.01, 0.5):
@@ -218,7 +259,7 @@ def eer_of_many_trials():
         )
 
 
-JOBS = [extractors, gmms, background_model, svms, svm_rfe, eer_of_many_trials]
+JOBS = [extractors, gmms, background_model, svms, svm_rfe, rbf_criterion, lists, eer_of_many_trials]
 
 
 def header():
