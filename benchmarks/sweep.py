@@ -279,7 +279,8 @@ def searches():
 
     def by_hand():
         """One of the 90 fits: the first fold, with the default C and gamma."""
-        frames = [scale(peers.librosa_mfcc(*soundfile.read(x, dtype="float32"), 12)) for x in paths]
+        frames = [peers.librosa_mfcc(*soundfile.read(x, dtype="float32"), 12) for x in paths]
+        frames = [scale(x.astype(float)) for x in frames]
         test = np.arange(len(y)) % 5 == 0
         pca = PCA(32).fit(peers.stacked(frames, ~test))
         frames = list(map(pca.transform, frames))

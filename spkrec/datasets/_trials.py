@@ -145,7 +145,10 @@ def read_scores(path: FilePath, trials: Mapping[str, ArrayLike]) -> np.ndarray:
     known = set(wanted[0][:10_000])
     first = max((0, 1), key=lambda i: sum(map(known.__contains__, table.cells[i][:10_000])))
     column = table.cells[table.names.get("score", 0 if first else 2)]
-    scores = np.fromiter(map(number, column), float, len(column))
+    try:
+        scores = np.array(column, float)
+    except ValueError:
+        scores = np.array(list(map(number, column)))
     for row in np.flatnonzero(np.isnan(scores))[:1]:
         raise ValueError(f"{table.place(row)}: expected two ids and a score such as -1.25.")
     if (found := _ids(table, first)) == wanted:
