@@ -89,9 +89,10 @@ def selection_curve(train, train_labels, test, test_labels):
     return curve
 
 
-def largest_best(scores):
-    """The largest size that does as well as any. Few held-out clips tie often, and by luck."""
-    return np.flatnonzero(scores == scores.max())[-1]
+def largest_best(scores, n_clips=np.inf):
+    """The largest size within a standard error of the best, as small ones often win by luck."""
+    best = scores.max()
+    return np.flatnonzero(scores >= best - np.sqrt(best * (1 - best) / n_clips))[-1]
 
 
 def the_paper():
@@ -112,7 +113,7 @@ def the_paper():
                 -1,
                 SIZES.index(15),
                 SIZES.index(19),
-                largest_best(development),
+                largest_best(development, held_out.sum()),
                 largest_best(cir),
             ]
             columns.append([f"{cir[i]:.1%}" + f" ({SIZES[i]})" * (n > 2) for n, i in enumerate(at)])

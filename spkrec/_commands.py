@@ -19,6 +19,7 @@ from spkrec._base.parallel import parallel_map, progress
 from spkrec._base.parameters import import_extra
 from spkrec._base.types import FilePath, Label, Model
 from spkrec.datasets._rttm import format_rttm
+from spkrec.features._screening import holds_speech
 from spkrec.tasks._judge import fitted_classifier
 
 T = TypeVar("T")
@@ -106,6 +107,8 @@ def _label(model: Model, name: str) -> Label:
 def _enroll(options: Namespace, console: Console) -> None:
     if bool(options.folder) == bool(options.name) or bool(options.name) != bool(options.file):
         raise ValueError("enroll takes GALLERY NAME FILE..., or GALLERY --folder DIR.")
+    if options.name and Path(options.name).is_file():
+        raise ValueError(f"{options.name} is a file. Give the person's name before the files.")
     people = {options.name: options.file}
     if options.folder:
         people = group_by_label(*datasets.load_folder(options.folder, return_X_y=True))
@@ -144,15 +147,27 @@ def _list(options: Namespace, console: Console) -> None:
     console.show({"speaker": _speakers(_open(options.gallery))})
 
 
+def _warn_unless_speech(model: Model, file: str, console: Console) -> None:
+    if not holds_speech(model, [file])[0]:
+        console.say(f"warning: {file} holds too little speech to decide on.")
+
+
 def _identify(options: Namespace, console: Console) -> None:
-    model = _open(options.gallery)
+    if len(_speakers(model := _open(options.gallery))) == 0:
+        raise ValueError(
+            f"Nobody is enrolled in {options.gallery}. Add people with 'spkrec enroll'."
+        )
     found = console.each(lambda file: spkrec.identify(model, [file]), options.file)
+    for file in (file for file, names in found.items() if names.item() is None):
+        _warn_unless_speech(model, file, console)
     console.show({"file": list(found), "speaker": [names.item() for names in found.values()]})
 
 
 def _verify(options: Namespace, console: Console) -> bool:
     model = _open(options.gallery)
     accepted = spkrec.verify(model, [options.file], _label(model, options.name)).item()
+    if not accepted:
+        _warn_unless_speech(model, options.file, console)
     console.show({"file": options.file, "speaker": options.name, "accepted": accepted}, is_one=True)
     return accepted
 
@@ -196,11 +211,14 @@ def _evaluate(options: Namespace, console: Console) -> None:
         "trials": len(key.target),
         "eer_percent": 100 * metrics.equal_error_rate(*trials),
         "min_dcf": metrics.min_dcf(*trials, p_target=options.p_target),
+        "p_target": options.p_target,
         "cllr": metrics.cllr(*trials),
         "min_cllr": metrics.min_cllr(*trials),
     }
     if options.plot:
-        metrics.DETDisplay.from_predictions(*trials, name=Path(options.scores).name)
+        metrics.DETDisplay.from_predictions(
+            *trials, name=Path(options.scores).name, p_target=options.p_target
+        )
         import_extra("matplotlib.pyplot", "plot", "Plotting").savefig(options.plot)
     console.show(figures, is_one=True)
 

@@ -23,7 +23,7 @@ def _count_or_range(text: str) -> int | tuple[int, int]:
     return (int(least), int(most)) if dash else int(least)
 
 
-def _parser() -> _Parser:
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="spkrec", description="Recognise speakers.", epilog=_EPILOG)
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
@@ -41,7 +41,7 @@ def _parser() -> _Parser:
     enroll.add_argument("--folder", metavar="DIR", help="with a folder of recordings per person")
     command("remove", "remove a person", "GALLERY", "NAME")
     command("list", "list who is enrolled", "GALLERY")
-    command("identify", "name the speaker of each file", "GALLERY", "FILE+")
+    command("identify", "name the speaker of each file; - is a stranger", "GALLERY", "FILE+")
     command("verify", "tell whether a file is of that person", "GALLERY", "NAME", "FILE")
     command("compare", "tell whether two files are of one person", "A", "B")
     diarize = command("diarize", "tell who speaks when", "FILE")
@@ -52,12 +52,16 @@ def _parser() -> _Parser:
     evaluate = command("evaluate", "EER, minDCF and Cllr of a score file", "KEY", "SCORES")
     evaluate.add_argument("--p-target", type=float, default=0.01, metavar="P", help="for minDCF")
     evaluate.add_argument("--plot", metavar="IMAGE", help="write a DET plot, such as det.png")
-    return parser
+    if not arguments or arguments[0] not in commands.choices:
+        return parser.parse_args(arguments)
+    # Unlike the outer parser, a command's own takes options between its operands.
+    options = argparse.Namespace(command=arguments[0])
+    return commands.choices[arguments[0]].parse_intermixed_args(arguments[1:], options)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    options = _parser().parse_args(arguments)
+    options = _parse(sys.argv[1:] if arguments is None else arguments)
     from spkrec import _commands  # not before, so that --help is quick
 
     console = _commands.Console(options.json)

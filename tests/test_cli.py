@@ -44,6 +44,9 @@ def test_a_gallery_from_start_to_finish(run, clips):
     status, added, (error,) = run("enroll", "g", "--folder", "people")
     assert (status, [row["recordings"] for row in added]) == (2, [1, 1, 1])
     assert "bad.wav: it is not audio" in error
+    assert run("enroll", "g", "ann.flac", "bob.flac")[0] == 2
+    soundfile.write("silent.wav", np.zeros(32000), 16000)
+    assert "too little speech" in run("identify", "g", "silent.wav")[2][0]
     assert run("remove", "g", "cy")[0] == 0
     assert run("list", "g") == (0, [{"speaker": "ann"}, {"speaker": "bob"}], [])
     status, found, errors = run("identify", "g", "ann.flac", "bad.wav", "gone.wav", "cy.flac")
@@ -64,7 +67,7 @@ def test_compare_and_cluster(run, clips):
 def test_diarize(run, capsys, speech, networks):
     X, y = speech("chapters/enrol")
     soundfile.write("talk.wav", *make_talk(X[1:16], y[1:16], 2, 0, seconds_each=6)[0])
-    run("enroll", "g", "Ann Lee", X[0])
+    run("enroll", "g", "--json", "Ann Lee", X[0])
     assert main(["diarize", "talk.wav", "--gallery", "g", "--rttm", "--speakers", "2-3"]) == 0
     Path("talk.rttm").write_text(capsys.readouterr().out)
     assert set(read_rttm("talk.rttm", "talk").speaker) == {"Ann_Lee", "unknown_1"}

@@ -69,6 +69,13 @@ def test_a_background_raises_the_threshold_to_its_own_scores(people):
     assert recipes.pretrained(background=y[1:]).fit(X, y)[-1].threshold_ > model[-1].threshold_
 
 
+def test_a_trial_list_needs_no_fit(people):
+    files, model = dict(zip("ab", people[0], strict=False)), recipes.pretrained()
+    (score,) = score_trials(model, {"enrol": ["a"], "test": ["b"]}, files)
+    assert score == pytest.approx(compare(model, *files.values()).score)
+    assert not hasattr(model, "classes_")
+
+
 def test_a_search(people):
     search = GridSearchCV(
         recipes.pretrained(), {"cosine__whiten": [0, 1]}, cv=2, error_score="raise"

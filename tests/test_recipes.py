@@ -55,7 +55,7 @@ class TestRecognizerOnRealSpeech:
 
     def test_accuracy(self, model, speech):
         assert -neg_eer_scorer(model, *speech("chapters/test")) < 0.0467
-        assert cir_scorer(model, *speech("chapters/test")) >= 0.93
+        assert cir_scorer(model, *speech("chapters/test")) >= 0.93  # 0.935 to 0.95, by the seed
 
     def test_decisions(self, model, speech):
         strangers = speech("chapters/strangers")[0]

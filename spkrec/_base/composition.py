@@ -1,5 +1,7 @@
 """Finding the way through pipelines, searches and wrappers to the classifier inside."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from copy import copy
 from typing import ClassVar, Self

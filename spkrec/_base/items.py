@@ -1,5 +1,7 @@
 """The kinds of item that X holds, one per utterance."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -52,7 +54,7 @@ class SourcedAudio(Audio):
     source: str | None = None  # the file, for an error in a later step to name
     is_degraded: bool = False
     recipe: Degraded | None = None  # kept in place of the samples
-    sound: "Sound | None" = None  # if a task has listened to it
+    sound: Sound | None = None  # if a task has listened to it
 
 
 class Sound(NamedTuple):

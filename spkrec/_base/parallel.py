@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -33,9 +34,27 @@ def _one_blas_thread() -> Iterator[None]:
         yield
 
 
-def _run(function: Callable[..., T], task: object) -> T:
-    with _one_blas_thread():  # again, for workers in other processes
-        return function(task)
+def _run(function: Callable[..., T], task: object) -> T | Exception:
+    try:
+        with _one_blas_thread():  # again, for workers in other processes
+            return function(task)
+    except Exception as error:
+        return error
+
+
+def _in_pool(function: Callable[..., T], tasks: Sequence, n_jobs: int | None) -> Iterator[T]:
+    """An error waits for the running tasks: one left in native code can abort Python's exit."""
+    # The multiprocessing backend can neither yield results nor pickle these functions.
+    can_yield = get_active_backend(prefer="threads")[0].supports_return_generator
+    pool = Parallel(n_jobs, None if can_yield else "threading", "generator", prefer="threads")
+    errors: list[Exception] = []
+    for result in pool(delayed(_run)(function, x) for x in takewhile(lambda _: not errors, tasks)):
+        if isinstance(result, Exception):
+            errors.append(result)
+        elif not errors:
+            yield result
+    if errors:
+        raise errors[0]
 
 
 @contextmanager
@@ -59,15 +78,8 @@ def parallel_map(
 ) -> Iterator[T]:
     """Yield `function(task)` for each task, in order."""
     with _one_blas_thread(), progress(label, len(tasks), verbose) as advance:
-        if len(tasks) == 1 or effective_n_jobs(n_jobs) == 1:
-            results = map(function, tasks)
-        else:
-            # The multiprocessing backend can neither yield results nor pickle these functions.
-            can_yield = get_active_backend(prefer="threads")[0].supports_return_generator
-            backend = None if can_yield else "threading"
-            pool = Parallel(n_jobs, backend, "generator", prefer="threads")
-            results = pool(delayed(_run)(function, task) for task in tasks)
-        for result in results:
+        is_serial = len(tasks) == 1 or effective_n_jobs(n_jobs) == 1
+        for result in map(function, tasks) if is_serial else _in_pool(function, tasks, n_jobs):
             advance()
             yield result
 

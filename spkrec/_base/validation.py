@@ -69,7 +69,8 @@ def as_items(X: Any) -> list:
     if isinstance(X, str | os.PathLike) and Path(X).is_dir():
         raise ValueError(
             f"X is the folder {X}. List its recordings first: "
-            "X, y = spkrec.datasets.load_folder(folder, return_X_y=True)."
+            "X, y = spkrec.datasets.load_folder(folder, return_X_y=True), or without "
+            "labels X = sorted(Path(folder).iterdir())."
         )
     if is_recording(X):
         raise _one_utterance("a single recording")
@@ -198,6 +199,8 @@ def _utterances(estimator: BaseEstimator, X: Utterances, *, reset: bool) -> np.n
 def check_vectors(estimator: BaseEstimator, X: Utterances, *, reset: bool) -> np.ndarray:
     """One ordinary 2-D array, with a row per utterance."""
     step = type(estimator).__name__
+    if isinstance(X, Mapping):
+        raise TypeError(f"{step} takes vectors, not a dict. Pass list(X.values()), or X.data.")
     if not holds_vectors(X):
         as_items(X)
         raise ValueError(

@@ -72,4 +72,10 @@ def network_path(name: str) -> Path:
     if folder and (path := Path(folder, f"{name}.onnx").expanduser()).is_file():
         return path
     place = folder or "a folder, and set the environment variable SPKREC_MODELS to that folder"
-    return download(PINNED[name], f"save it as {name}.onnx in {place}")
+    others = (
+        f"; likewise {other}.onnx, from https://huggingface.co/{file.repository}/resolve/"
+        f"{file.revision}/{file.filename}"
+        for other, file in PINNED.items()
+        if other != name
+    )
+    return download(PINNED[name], f"save it as {name}.onnx in {place}{''.join(others)}")

@@ -7,6 +7,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
@@ -38,6 +39,8 @@ def open_recording(
     """Open a path, bytes or a binary file, to read from `start` to `end` seconds."""
     with ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
+            if Path(source).is_dir():
+                raise IsADirectoryError("it is a folder. Name the files in it.")
             named = stack.enter_context(io.FileIO(source))
             # Without its name, from which both libraries would guess at a format.
             file: BinaryIO = io.FileIO(named.fileno(), closefd=False)
@@ -60,7 +63,7 @@ def _to_the_end(
             n_read += len(block)
             yield block
     except UnreadError:
-        other = _open_other(file, stack)
+        other = open_media(file, stack, "Replace it.")
         if other[:2] != decoding[:2]:
             raise ValueError("its rate or channels change midway. Convert it to WAV.") from None
         for block in cut(other, start + n_read / other.sample_rate, end).blocks:

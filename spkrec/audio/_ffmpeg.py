@@ -41,6 +41,7 @@ def open_media(file: BinaryIO, stack: ExitStack, remedy: str) -> Decoding:
                 f"it is not audio, or is damaged ({error.strerror}). {remedy}"
             ) from error
 
+    file.seek(0)
     with explained():
         # A playlist is no recording: it must not make FFmpeg open other files or addresses.
         options = {"protocol_whitelist": "none"}

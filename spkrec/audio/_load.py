@@ -1,5 +1,7 @@
 """Any recording to mono float32 samples at the wanted rate."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

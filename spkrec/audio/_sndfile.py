@@ -17,6 +17,7 @@ _WRONG_SIZE = re.compile(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(sho
 _PLACEHOLDER_SIZE = 0x7E00_0000  # writers of streams put about 2**31 or 2**32
 _SLACK_BYTES = 64  # some count the header in
 _TAKES_DESCRIPTORS = os.name == "posix"  # on Windows it never frees them
+_JOINED = "it is several files in one. Join recordings with an audio tool, not by their bytes."
 
 
 class UnreadError(Exception):
@@ -34,11 +35,15 @@ def open_sound(file: BinaryIO, stack: ExitStack, start: float, end: float | None
     is_direct = _TAKES_DESCRIPTORS and isinstance(file, io.FileIO)
     try:
         sound = stack.enter_context(_SequentialSound(os.dup(file.fileno()) if is_direct else file))
-        if sound.frames == 0 and sound.format in ("WAV", "WAVEX"):
+        if _has_stale_sizes(sound, file):
             sound = stack.enter_context(_SequentialSound(_with_open_ended_sizes(file)))
     except soundfile.LibsndfileError as error:
+        if _peek(file, 0, 4) == b"RIFF" == _peek(file, _data_chunk(file)[1], 4):
+            raise ValueError(_JOINED) from error
         raise UnreadError from error
-    if sound.frames > UNKNOWN_LENGTH or (sound.frames == 0 and sound.format == "OGG"):
+    if sound.frames > UNKNOWN_LENGTH or (
+        sound.format == "OGG" and (not sound.frames or _is_chained(file))
+    ):
         raise UnreadError
     if _is_cut(sound, file):
         raise ValueError(CUT_SHORT)
@@ -99,6 +104,14 @@ def _read(
     if sound.format != "MP3":
         if position < stop:
             raise UnreadError
+        # The decoder reads a little ahead.
+        is_left = (
+            sound.format == "FLAC" and position == sound.frames and _peek(file, file.tell(), 1)
+        )
+        if is_left and re.search(
+            rb"fLaC[\0\x80]\0\0", _peek(file, max(file.tell() - 2**15, 4096), 2**16)
+        ):
+            raise ValueError(_JOINED)
     elif position < last:
         if _has_more_frames(file):
             raise UnreadError
@@ -107,13 +120,38 @@ def _read(
         span(first / sound.samplerate, end, sound.samplerate, position)
 
 
-def _with_open_ended_sizes(file: BinaryIO) -> io.BytesIO:
-    """A WAV whose writer never filled in its sizes, marked as running to the end."""
-    content, position = bytearray(_peek(file, 0, -1)), 12
-    while position + 8 <= len(content):
-        if content[position : position + 4] == b"data":
-            content[4:8] = content[position + 4 : position + 8] = b"\xff" * 4
-            break
-        size = int.from_bytes(content[position + 4 : position + 8], "little")
-        position += 8 + size + size % 2
+def _data_chunk(wav: BinaryIO) -> tuple[int, int]:
+    """Where its size is written, and where it ends by that size."""
+    position = 12
+    while len(head := _peek(wav, position, 8)) == 8:
+        size = int.from_bytes(head[4:], "little")
+        start, position = position, position + 8 + size + size % 2
+        if head[:4] == b"data":
+            return start + 4, position
+    return 4, position
+
+
+def _has_stale_sizes(sound: soundfile.SoundFile, wav: BinaryIO) -> bool:
+    """A writer that streams, or is killed, leaves samples after the end that it states."""
+    if sound.format not in ("WAV", "WAVEX"):
+        return False
+    head = _peek(wav, 0, 8)
+    is_longer = head[:4] == b"RIFF" and _peek(wav, 8 + int.from_bytes(head[4:], "little"), 1)
+    if sound.frames == 0 or not is_longer:
+        return sound.frames == 0
+    rest = _peek(wav, _data_chunk(wav)[1], 2048)
+    return len(rest) == 2048 and not re.match(rb"ID3|TAG|[A-Za-z_][\w ]{3}", rest)
+
+
+def _with_open_ended_sizes(wav: BinaryIO) -> io.BytesIO:
+    content, (place, _) = bytearray(_peek(wav, 0, -1)), _data_chunk(wav)
+    content[4:8] = content[place : place + 4] = b"\xff" * 4
     return io.BytesIO(content)
+
+
+def _is_chained(ogg: BinaryIO) -> bool:
+    """Whether the last page is of another stream than the first, which is all libsndfile reads."""
+    before, size = ogg.tell(), ogg.seek(0, os.SEEK_END)
+    ogg.seek(before)
+    last = _peek(ogg, max(size - 2**16, 0), -1).rpartition(b"OggS\0")[2]
+    return last[9:13] != _peek(ogg, 14, 4)

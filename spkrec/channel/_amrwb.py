@@ -1,5 +1,7 @@
 """Speech through the AMR-WB codec and a lossy network."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from spkrec._base.items import Audio

@@ -1,5 +1,7 @@
 """What the channels share."""
 
+from __future__ import annotations
+
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Self

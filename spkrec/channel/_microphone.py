@@ -1,5 +1,7 @@
 """Random microphones."""
 
+from __future__ import annotations
+
 import numpy as np
 from scipy import fft
 

@@ -1,5 +1,7 @@
 """Additive noise."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Reverberation."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from spkrec._base.items import Audio

@@ -1,5 +1,7 @@
 """Speech through a narrowband telephone line."""
 
+from __future__ import annotations
+
 import io
 
 import numpy as np

@@ -3,10 +3,11 @@
 import csv
 import re
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 from spkrec._base.types import FilePath
-from spkrec.datasets._corpus import read_fields, read_text
+from spkrec.datasets._corpus import read_text
 
 _NAMES = {
     "enrol": "model|enroll?(ment)?|(utt|utterance|file|wav|audio|path|id)[1a]",
@@ -15,17 +16,19 @@ _NAMES = {
     "score": "score|llr",
     "side": "side",
 }
+_LINES_BEFORE_HEADER = 20
 
 
 class Columns(NamedTuple):
     path: FilePath
     cells: Sequence[Sequence[str]]
     names: dict[str, int]  # the positions of the columns that a header names
+    lines: Sequence[int]  # each row's, counted from 0
 
     def place(self, row: int) -> str:
         """A row's line and content, for an error."""
-        place, fields = list(read_fields(self.path))[row + bool(self.names)]
-        return f"{place} ({' '.join(fields)!r})"
+        line = read_text(self.path).split("\n")[self.lines[row]]
+        return f"{self.path}, line {self.lines[row] + 1} ({line.strip()!r})"
 
 
 def _header(cells: Sequence[str]) -> dict[str, int]:
@@ -36,19 +39,36 @@ def _header(cells: Sequence[str]) -> dict[str, int]:
         for column, cell in reversed(list(enumerate(plain)))
         if re.fullmatch(f"({pattern})(id|file|path|utt)?", cell)
     }
-    return names if {"enrol", "test"} <= names.keys() else {}
+    if not {"enrol", "test"} <= names.keys() or any(cell.isdecimal() for cell in plain):
+        return {}
+    # "utt1 utt2" and "utt1 utt2 target" could as well be trials.
+    others = (plain[names[name]] for name in names.keys() - {"enrol", "test"})
+    return {} if plain[names["enrol"]][-1] in "1a" and set(others) <= {"target"} else names
 
 
-def _delimiter(line: str) -> str | None:
-    """None for white space. `a b 0,5` has a decimal comma, and no two cells."""
-    if "\t" in line and _header(line.split("\t")):
-        return "\t"  # later columns may be empty
-    return next((d for d in ";," if re.fullmatch(rf"[^\s{d}]+( *{d} *[^\s{d}]*)+", line)), None)
+def _cells(line: str, delimiter: str | None) -> list[str]:
+    if delimiter is None:
+        return line.split()
+    if delimiter == ";":
+        line = re.sub(r"(?<=\d),(?=\d)", ".", line)  # such files have decimal commas
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
 
 
-def _split_at_once(text: str, width: int) -> list[list[str]] | None:
-    """Several times as fast as line by line. None unless every line has `width` fields."""
+def _layout(lines: list[str]) -> tuple[int, str | None, dict[str, int]]:
+    """The first line after any header, the delimiter or None for white space, and the names."""
+    for (number, line), delimiter in product(enumerate(lines), (*"\t;,", None)):
+        if not line.startswith("#") and (names := _header(_cells(line, delimiter))):
+            return number + 1, delimiter, names
+    first = next((x.strip() for x in lines if x.strip()[:1] not in ("", "#")), "")
+    # "a b 0,5" has a decimal comma, and no two cells.
+    found = (d for d in ";," if re.fullmatch(rf"[^\s{d}]+( *{d} *[^\s{d}]*)+", first))
+    return 0, next(found, None), {}
+
+
+def _split_at_once(text: str) -> list[list[str]] | None:
+    """Several times as fast as line by line. None unless all lines have as many fields."""
     fields = (text + "\n").replace("\n", " \0 ").split()
+    width = fields.index("\0")
     if "#" in text or fields[width :: width + 1] != ["\0"] * (text.count("\n") + 1):
         return None
     return [fields[column :: width + 1] for column in range(width)]
@@ -56,23 +76,25 @@ def _split_at_once(text: str, width: int) -> list[list[str]] | None:
 
 def read_columns(path: FilePath) -> Columns:
     """Fields are separated by white space, commas or semicolons. A header row is optional."""
-    text = read_text(path).strip()
-    if not (first := re.search(r"^\s*([^#\s].*)", text, re.MULTILINE)):
+    text = read_text(path).rstrip()
+    start, delimiter, names = _layout(text.split("\n", _LINES_BEFORE_HEADER)[:_LINES_BEFORE_HEADER])
+    body = "".join(text.split("\n", start)[start:])
+    if not delimiter and not names and (cells := _split_at_once(body)):
+        return Columns(path, cells, names, range(len(cells[0])))
+    rows = {}
+    for number, line in enumerate(body.split("\n"), start):
+        if not line.lstrip().startswith("#") and any(row := _cells(line, delimiter)):
+            rows[number] = row[: 1 + max(i for i, cell in enumerate(row) if cell)]
+    if not rows:
         raise ValueError(f"{path} has no trials.")
-    delimiter = _delimiter(first[1].strip())
-    cells = None if delimiter else _split_at_once(text, len(first[1].split()))
-    if cells is None:
-        lines = [x for x in text.split("\n") if x.strip()[:1] not in ("", "#")]
-        rows = list(csv.reader(lines, delimiter=delimiter) if delimiter else map(str.split, lines))
-        for index, row in enumerate(rows):
-            if len(row) != len(rows[0]) and any(row):
-                raise ValueError(
-                    f"{Columns(path, [], {}).place(index)} has {len(row)} fields, and the first "
-                    f"line {len(rows[0])}. Ids must hold no white space."
-                )
-        cells = [list(map(str.strip, column)) for column in zip(*filter(any, rows), strict=True)]
-    if names := _header([column[0] for column in cells]):
-        cells = [column[1:] for column in cells]
-    if not cells[0]:
-        raise ValueError(f"{path} has no trials.")
-    return Columns(path, cells, names)
+    table = Columns(path, list(map(list, zip(*rows.values(), strict=False))), names, list(rows))
+    width = len(next(iter(rows.values())))
+    needed = names.values() if names else range(width)
+    for index, row in enumerate(rows.values()):
+        has_gap = not all(i < len(row) and row[i] for i in needed)
+        if has_gap or (not names and len(row) != width):
+            raise ValueError(
+                f"{table.place(index)} has {len(list(filter(None, row)))} fields, unlike the first "
+                "line. Fill in every field, and use no white space in an id."
+            )
+    return table

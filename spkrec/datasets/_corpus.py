@@ -56,7 +56,7 @@ def read_fields(path: FilePath, most_splits: int = -1) -> Iterator[tuple[str, li
 def number(text: str) -> float:
     """NaN for text that is no number."""
     try:
-        return float(text)
+        return float(text.replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return math.nan
 

@@ -1,5 +1,7 @@
 """Corpora whose folders name the speakers."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator

@@ -1,5 +1,7 @@
 """Features on disk, for corpora larger than memory."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Kaldi data directories."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Literal, overload
 

@@ -1,5 +1,7 @@
 """Corpora listed in a table."""
 
+from __future__ import annotations
+
 import csv
 import io
 import re

@@ -1,5 +1,7 @@
 """Synthetic source-filter voices."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Literal, NamedTuple, overload
 

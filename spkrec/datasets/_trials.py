@@ -1,5 +1,7 @@
 """Trial lists and score files."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from itertools import repeat
 from pathlib import Path
@@ -20,19 +22,43 @@ _WORDS = {
 _LAYOUTS = "'1 a b', 'a b target', 'a b' or a header with modelid and segmentid"
 
 
-def _ids(table: Columns, first: int) -> tuple[Sequence[str], Sequence[str]]:
-    """The two ids of each trial. NIST's second side of a call is another recording."""
+def _ids(table: Columns, first: int, has_sides: bool) -> tuple[Sequence[str], Sequence[str]]:
+    """The two ids of each trial. Each side of a NIST call is a recording of its own."""
     enrol = table.cells[table.names.get("enrol", first)]
     test = table.cells[table.names.get("test", first + 1)]
     if "side" in table.names:
         sides = map(str.lower, table.cells[table.names["side"]])
-        test = [x if side == "a" else f"{x}:{side}" for x, side in zip(test, sides, strict=True)]
+        pairs = zip(test, sides, strict=True)
+        test = [f"{x}:{side}" if has_sides or side != "a" else x for x, side in pairs]
     return enrol, test
+
+
+def _holds(column: Sequence[str], labels: Mapping[str, bool]) -> bool:
+    return all(cell.lower() in labels for cell in column)
+
+
+def _score_column(table: Columns, first: int) -> Sequence[str]:
+    """Beside the two ids there may be a label, before the score or after it."""
+    if "score" in table.names:
+        return table.cells[table.names["score"]]
+    others = [*table.cells[:first], *table.cells[first + 2 :]]
+    for labels in (_WORDS, _DIGITS):
+        others = others if len(others) < 2 else [x for x in others if not _holds(x, labels)]
+    if table.names or len(others) != 1:
+        raise ValueError(
+            f"{table.place(0)}: expected two ids and a score such as -1.25. Or name the columns "
+            "in a header: enrol, test and score."
+        )
+    return others[0]
 
 
 def _label_column(table: Columns) -> int | None:
     if table.names or len(table.cells) == 2:
-        return table.names.get("target")
+        unnamed = (
+            i for i in range(len(table.cells)) if table.names and i not in table.names.values()
+        )
+        found = (i for i in unnamed if _holds(table.cells[i], _DIGITS | _WORDS))
+        return table.names.get("target", next(found, None))
     if len(table.cells) != 3:
         raise ValueError(f"{table.place(0)} is no trial. Expected {_LAYOUTS}.")
     if table.cells[2][0].lower() in _WORDS:
@@ -50,7 +76,8 @@ def read_trials(path: FilePath) -> Bunch:
 
     The lines are ``1 a b`` or ``0 a b``; ``a b target`` or ``a b nontarget``; ``a b tgt`` or
     ``a b imp``; or ``a b``. Commas may separate the fields. A header such as NIST's
-    ``modelid segmentid side targettype`` names the columns; side b of a segment is ``<id>:b``.
+    ``modelid segmentid side targettype`` names the columns. If it has a side b, the test ids end
+    in ``:a`` and ``:b``, and `score_trials` reads that channel.
 
     Parameters
     ----------
@@ -72,13 +99,15 @@ def read_trials(path: FilePath) -> Bunch:
     """
     column, target = _label_column(table := read_columns(path)), None
     if column is not None:
-        labels = list(map((_DIGITS | _WORDS).get, map(str.lower, table.cells[column])))
+        known = _DIGITS if table.cells[column][0] in _DIGITS else _WORDS
+        labels = list(map(known.get, map(str.lower, table.cells[column])))
         if None in labels:
             raise ValueError(
                 f"{table.place(labels.index(None))}: unknown label. Expected {_LAYOUTS} throughout."
             )
         target = np.array(labels)
-    enrol, test = _ids(table, int(column == 0))
+    sides = table.cells[table.names["side"]] if "side" in table.names else ()
+    enrol, test = _ids(table, int(column == 0), has_sides=not set(sides) <= {"a", "A"})
     return Bunch(enrol=np.array(enrol), test=np.array(test), target=target)
 
 
@@ -140,18 +169,20 @@ def read_scores(path: FilePath, trials: Mapping[str, ArrayLike]) -> np.ndarray:
     array([ 2. , -1.5])
     """
     table, wanted = read_columns(path), _sides(trials)
-    if "score" not in table.names and (table.names or len(table.cells) not in (3, 4)):
-        raise ValueError(f"{table.place(0)}: expected two ids and a score such as -1.25.")
     known = set(wanted[0][:10_000])
-    first = max((0, 1), key=lambda i: sum(map(known.__contains__, table.cells[i][:10_000])))
-    column = table.cells[table.names.get("score", 0 if first else 2)]
+    matches = [sum(map(known.__contains__, cells[:10_000])) for cells in table.cells[:-1]]
+    first = int(np.argmax(matches)) if matches else 0
+    column, has_sides = (
+        _score_column(table, first),
+        any(x[-2:] in (":a", ":b") for x in wanted[1][:1]),
+    )
     try:
         scores = np.array(column, float)
     except ValueError:
         scores = np.array(list(map(number, column)))
     for row in np.flatnonzero(np.isnan(scores))[:1]:
         raise ValueError(f"{table.place(row)}: expected two ids and a score such as -1.25.")
-    if (found := _ids(table, first)) == wanted:
+    if (found := _ids(table, first, has_sides)) == wanted:
         return scores
     pairs = list(map(" ".join, zip(*found, strict=True)))
     row_of = dict(zip(pairs, range(len(pairs)), strict=True))

@@ -1,5 +1,7 @@
 """Embeddings from a pretrained network in ONNX format."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -26,7 +28,7 @@ _PROBE_TOLERANCE = 0.02
 _LEAST_AGREEMENT = 0.98
 
 
-def _run(session: "InferenceSession", output_name: str | None, frames: np.ndarray) -> np.ndarray:
+def _run(session: InferenceSession, output_name: str | None, frames: np.ndarray) -> np.ndarray:
     graph_input = session.get_inputs()[0]
     width = graph_input.shape[-1]
     if len(graph_input.shape) != 3 or (isinstance(width, int) and width != frames.shape[1]):
@@ -48,7 +50,7 @@ def _run(session: "InferenceSession", output_name: str | None, frames: np.ndarra
 
 
 @lru_cache(maxsize=4)
-def _probe(session: "InferenceSession", output_name: str | None, width: int) -> np.ndarray:
+def _probe(session: InferenceSession, output_name: str | None, width: int) -> np.ndarray:
     """The vector of a fixed pattern, which moves as speech does. Saved models depend on it."""
     fixed = [size for size in session.get_inputs()[0].shape[1:2] if isinstance(size, int)]
     time, band = np.arange(fixed[0] if fixed else _PROBE_FRAMES)[:, None], np.arange(width)
@@ -58,9 +60,7 @@ def _probe(session: "InferenceSession", output_name: str | None, width: int) -> 
 
 
 @lru_cache(maxsize=4)
-def _rebuilt(
-    session: "InferenceSession", path: Path, setup: Setup, width: int
-) -> "InferenceSession":
+def _rebuilt(session: InferenceSession, path: Path, setup: Setup, width: int) -> InferenceSession:
     """The rebuilt network if it agrees with the file's own, and otherwise that."""
     try:
         rebuilt = open_session(path, None, setup)
@@ -70,7 +70,7 @@ def _rebuilt(
         return session
 
 
-def _embed_item(embedder: "ONNXEmbedder", task: tuple[int, np.ndarray]) -> np.ndarray:
+def _embed_item(embedder: ONNXEmbedder, task: tuple[int, np.ndarray]) -> np.ndarray:
     with blame(task[1], task[0]):
         return embedder.embed(task[1])
 
@@ -142,7 +142,7 @@ class ONNXEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _open(self) -> "InferenceSession":
+    def _open(self) -> InferenceSession:
         names = [self.providers] if isinstance(self.providers, str) else self.providers
         setup = Setup(tuple(names)) if names else Setup()
         if self.filename is not None:

@@ -1,5 +1,7 @@
 """Recordings to vectors, by a pretrained network and the front end that it was trained with."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
@@ -152,7 +154,7 @@ class SpeakerEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
         items = check_recordings(X)
         labels, (vectors, sounds) = check_labels(y, len(items)), self._embed_all(X, listens=True)
         own = [None if is_degraded(x) else s for x, s in zip(items, sounds, strict=True)]
-        require_speech(items, own, labels, in_fit=False)
+        require_speech(items, own, labels, in_fit=False)  # no corpus of single words here
         return vectors
 
     def fit_transform(self, X: Utterances, y: ArrayLike | None = None) -> np.ndarray:

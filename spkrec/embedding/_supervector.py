@@ -1,5 +1,7 @@
 """GMM mean supervectors."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from typing import Self

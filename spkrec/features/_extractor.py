@@ -1,5 +1,7 @@
 """What the extractors share: the sample rate, framing, deltas and column names."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Self
 

@@ -1,5 +1,7 @@
 """Kaldi's log mel filterbank."""
 
+from __future__ import annotations
+
 from functools import lru_cache
 
 import numpy as np

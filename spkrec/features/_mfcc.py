@@ -1,5 +1,7 @@
 """Mel-frequency cepstral coefficients."""
 
+from __future__ import annotations
+
 from functools import lru_cache
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Voice activity detection by the Silero network."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import Self
 

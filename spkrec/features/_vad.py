@@ -1,5 +1,7 @@
 """Voice activity detection by frame energy."""
 
+from __future__ import annotations
+
 from typing import Self
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The DET plot."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -91,7 +93,7 @@ class DETDisplay:
         y_score: ArrayLike,
         *,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         p_target: float = 0.01,
         c_miss: float = 1,
         c_fa: float = 1,
@@ -108,11 +110,9 @@ class DETDisplay:
             c_fa=c_fa,
         ).plot(ax, **line_options)
 
-    def plot(
-        self, ax: "Axes | None" = None, *, name: str | None = None, **line_options: Any
-    ) -> Self:
+    def plot(self, ax: Axes | None = None, *, name: str | None = None, **line_options: Any) -> Self:
         """Draw on `ax`, or on a new figure."""
-        ax = axes_or_new(ax, figsize=(5.5, 6.2))
+        ax = axes_or_new(ax, figsize=(5.5, 6.5))
         points = 100 * np.array([self.false_accept_rate, self.miss_rate])
         # Points closer together than a pixel add nothing but time.
         cells = np.round(_to_deviate(points) * 400)
@@ -125,8 +125,10 @@ class DETDisplay:
             low, high = min(low, ax.get_xlim()[0]), max(high, ax.get_xlim()[1])
         _format_axes(ax, low, high)
         for marker, point in (("o", [100 * self.eer] * 2), ("s", points[:, self._cheapest])):
-            # A point with no errors lies at infinity on these axes, so it goes on the edge.
-            ax.plot(*np.clip(point, low, high), marker, color=self.line_.get_color(), clip_on=False)
+            # A point without errors lies at infinity, so it is hollow, on the edge.
+            shown = np.clip(point, low, high)
+            fill = "full" if np.array_equal(shown, point) else "none"
+            ax.plot(*shown, marker, color=self.line_.get_color(), fillstyle=fill, clip_on=False)
         summary = f"● EER {self.eer:.2%}, ■ minDCF {self.min_dcf:.2f}"
         name = self.name if name is None else name
         label = summary if name is None else f"{name}: {summary}"
@@ -145,7 +147,7 @@ class DETDisplay:
         return _TICKS[below], _TICKS[np.searchsorted(_TICKS, min(high, 99))]
 
 
-def _format_axes(ax: "Axes", low: float, high: float) -> None:
+def _format_axes(ax: Axes, low: float, high: float) -> None:
     ticks = _TICKS[(low <= _TICKS) & (high >= _TICKS)]
     if low < 0.1:
         ticks = ticks[~np.isin(ticks, [0.2, 0.5, 2])]

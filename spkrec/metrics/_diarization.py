@@ -1,5 +1,7 @@
 """The diarization error rate."""
 
+from __future__ import annotations
+
 from typing import Literal, overload
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Confidence intervals by a bootstrap over speakers, whose trials are not independent."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 from typing import cast
 

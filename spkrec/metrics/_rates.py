@@ -1,5 +1,7 @@
 """Identification and verification error rates."""
 
+from __future__ import annotations
+
 import warnings
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Histograms of target and non-target scores."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -69,7 +71,7 @@ class ScoreDisplay:
         *,
         threshold: float | None = None,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         bins: int = 50,
     ) -> Self:
         """Plot trials: True for a target, and its score."""
@@ -77,7 +79,7 @@ class ScoreDisplay:
         display = cls(targets=targets, non_targets=non_targets, threshold=threshold, name=name)
         return display.plot(ax, bins=bins)
 
-    def plot(self, ax: "Axes | None" = None, *, bins: int = 50) -> Self:
+    def plot(self, ax: Axes | None = None, *, bins: int = 50) -> Self:
         """Draw on `ax`, or on a new figure."""
         ax = axes_or_new(ax)
         scores = np.concatenate([self.targets, self.non_targets])

@@ -1,5 +1,7 @@
 """Heat maps of a search."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Self
@@ -81,7 +83,7 @@ class SearchDisplay:
         return list(dict.fromkeys(map(_text, values)))
 
     def _axes(self, x: str | None, y: str | None) -> list[str | None]:
-        """By default the last step's parameters span a map. The others follow."""
+        """Those of a map, by default from the step with the most parameters; then the others."""
         names = sorted({name for candidate in self.params for name in candidate})
         if unknown := {x, y} - {None, *names}:
             raise ValueError(f"The search has no parameter {unknown.pop()!r}, only {names}.")

@@ -1,5 +1,7 @@
 """CIR against the number of selected features."""
 
+from __future__ import annotations
+
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -98,7 +100,7 @@ class SelectionCurveDisplay:
         n_jobs: int | None = None,
         verbose: int = 0,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Cross-validate a Pipeline that has a selector, at the cost of one ranking per fold.
 
@@ -133,9 +135,7 @@ class SelectionCurveDisplay:
         )
         return display.plot(ax)
 
-    def plot(
-        self, ax: "Axes | None" = None, *, show_names: bool = True, **line_options: Any
-    ) -> Self:
+    def plot(self, ax: Axes | None = None, *, show_names: bool = True, **line_options: Any) -> Self:
         """Draw on `ax`, or on a new figure.
 
         The top axis names the feature that each count adds. Several curves have several

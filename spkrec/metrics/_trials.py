@@ -1,6 +1,7 @@
 """Sorted target and non-target scores, from which every verification metric follows."""
 
 from bisect import bisect_left
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -34,6 +35,8 @@ class Trials(NamedTuple):
 
     @classmethod
     def from_labels(cls, y_true: ArrayLike, y_score: ArrayLike) -> Self:
+        if isinstance(y_true, Mapping):
+            raise TypeError("y_true is a whole trial list. Pass its labels: key.target.")
         labels, scores = np.asarray(y_true), np.asarray(y_score)
         if labels.shape != scores.shape:
             raise ValueError(

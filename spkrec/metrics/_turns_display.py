@@ -1,5 +1,7 @@
 """A timeline of who speaks when."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -53,7 +55,7 @@ class TurnsDisplay:
         *,
         reference: Turns | None = None,
         name: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Plot the turns, and the reference if there is one."""
         return cls(turns, reference=reference, name=name).plot(ax)
@@ -67,7 +69,7 @@ class TurnsDisplay:
         true = dict.fromkeys(check_turns(self.reference, "reference")[2].tolist())
         return [*found.items(), *((None, name) for name in true if name not in found.values())]
 
-    def plot(self, ax: "Axes | None" = None) -> Self:
+    def plot(self, ax: Axes | None = None) -> Self:
         """Draw on `ax`, or on a new figure."""
         rows = self._rows()
         ax = axes_or_new(ax, figsize=(10, 1.3 + 0.45 * len(rows)))
@@ -81,7 +83,9 @@ class TurnsDisplay:
             bars = ax.barh(top, end - start, height, start, align="edge", color=colour)
             if len(sides) > 1 and len(bars):
                 add_to_legend(ax, bars[0], kind, **_LEGEND)
-        labels = [" / ".join(name or "nobody" for name in row[: len(sides)]) for row in rows]
+        labels = [
+            " / ".join(x or "nobody" for x in dict.fromkeys(row[: len(sides)])) for row in rows
+        ]
         ax.set_yticks(range(len(rows)), labels, **AS_TYPED)
         ax.set(xlabel="Time (s)", xlim=(0, None), ylim=(max(len(rows), 1) - 0.5, -0.5))
         if self.name is not None:

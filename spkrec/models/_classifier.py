@@ -1,5 +1,7 @@
 """What every classifier is: scores of enrolled speakers, and a gallery that threads can share."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy

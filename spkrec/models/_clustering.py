@@ -1,5 +1,7 @@
 """Grouping vectors by voice."""
 
+from __future__ import annotations
+
 from numbers import Integral
 from typing import Self, TypeAlias
 
@@ -22,8 +24,8 @@ _MOST_IN_TREE = 5000
 # The cut-off lies this far from the cosine between voices to that within one. With more voices
 # the closest two are closer, so it rises with the logarithm of their number.
 _SHARE, _SHARE_PER_LOG, _MOST_SHARE = 0.5, 0.06, 0.8
-_LEAST_SHARE_OF_ONE = 0.35  # where every vector is another voice, nothing shows the level within
-_MOST_BETWEEN, _LEAST_WITHIN = 0.45, 0.6  # where all are one voice, nothing shows that between
+_LEAST_WITHIN = 0.68  # where every vector is another voice, nothing shows the cosine within one
+_MOST_BETWEEN = 0.4  # of that within. Where all are one voice, nothing shows the cosine between
 _SCATTER = 0.1  # of one vector's mean cosine to the others of its voice
 
 
@@ -66,16 +68,17 @@ def _into(tree: np.ndarray, n_clusters: int) -> np.ndarray:
 
 
 def _cut_off(vectors: np.ndarray, tree: np.ndarray) -> float:
-    """The cosine whose clusters, by the levels within and between them, ask for that cosine."""
+    """A fixed point: cut the tree, measure the mean cosines within and between clusters, recut."""
     cosine, n = float(np.quantile(1 - tree[:, 2], 0.25)), len(vectors)
     for _ in range(10):
         sums, sizes = cluster_sums(vectors.astype(np.float64), _cut(tree, cosine))
         squares, total = np.vecdot(sums, sums), sums.sum(axis=0)
         within = np.sum((squares - sizes) / np.maximum(sizes - 1, 1)) / max(sizes @ (sizes > 1), 1)
         between = (total @ total - squares.sum()) / max(n * n - sizes @ sizes, 1)
-        between = min(between, _MOST_BETWEEN * max(within, _LEAST_WITHIN))
+        within = max(within, _LEAST_WITHIN)
+        between = min(between, _MOST_BETWEEN * within)
         share = min(_SHARE + _SHARE_PER_LOG * np.log(len(sizes)), _MOST_SHARE)
-        cosine = between + max(share * (within - between), _LEAST_SHARE_OF_ONE * (1 - between))
+        cosine = between + share * (within - between)
     return float(cosine)
 
 
@@ -156,9 +159,11 @@ class SpeakerClustering(ClusterMixin, BaseEstimator):
         vectors = unit_length(check_vectors(self, X, reset=True)).astype(np.float32)
         if least > len(vectors):
             raise ValueError(f"n_samples={len(vectors)} cannot hold {least} voices. Ask for fewer.")
-        order = content_order(vectors)
-        labels, self.threshold_ = _cluster(vectors[order], None)
-        labels = _without_strays(vectors[order], labels, self.threshold_)
+        order = content_order(vectors.astype(np.float64))
+        # A duplicate would pass for the usual likeness of two clips of one voice.
+        is_new = np.append(True, np.diff(vectors[order], axis=0).any(axis=1))
+        labels, self.threshold_ = _cluster(distinct := vectors[order[is_new]], None)
+        labels = _without_strays(distinct, labels, self.threshold_)[is_new.cumsum() - 1]
         if not least <= (n_found := len(np.unique(labels))) <= most:
             labels, _ = _cluster(
                 vectors[order], int(np.clip(n_found, least, most)), self.threshold_

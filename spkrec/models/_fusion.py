@@ -1,5 +1,7 @@
 """Adding up the scores of several verifiers."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self

@@ -1,5 +1,7 @@
 """Closed-set identification with one Gaussian mixture per speaker."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from typing import Self

@@ -1,5 +1,7 @@
 """Verification by likelihood ratios against a universal background model."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import partial
 

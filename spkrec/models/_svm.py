@@ -1,5 +1,7 @@
 """Verification with one SVM per speaker."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from spkrec._base.parallel import Workers

@@ -1,5 +1,7 @@
 """A threshold from refitting a whole pipeline."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from typing import Self, cast
 

@@ -1,5 +1,7 @@
 """A classifier that also accepts and rejects, by thresholds that it learns when first asked."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -37,7 +39,7 @@ class Evidence:
     by_rate: dict[float, Thresholds | str] = field(default_factory=dict, init=False)
     lock: Lock = field(default_factory=Lock, init=False)
 
-    def after_change(self, speakers: np.ndarray, *, removed: bool = False) -> "Evidence":
+    def after_change(self, speakers: np.ndarray, *, removed: bool = False) -> Evidence:
         """Trials hold until 0.2% of the gallery has changed, or they name someone who is gone."""
         trials, n_changes = self.trials, self.n_changes + len(speakers)
         if (

@@ -111,7 +111,7 @@ def state_of(kind: type) -> tuple[dict[str, object], frozenset[str]]:
         required: dict[str, object] = {name: object for name in names if name[0] != "?"}
     else:
         ours = [base for base in reversed(kind.__mro__) if base.__module__.startswith("spkrec")]
-        hints = (item for base in ours for item in inspect.get_annotations(base).items())
+        hints = (x for base in ours for x in inspect.get_annotations(base, eval_str=True).items())
         required = {name: hint for name, hint in hints if name.endswith("_")}
     return optional | required, frozenset(optional.keys() - required.keys())
 

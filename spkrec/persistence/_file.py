@@ -1,5 +1,7 @@
 """Writing and reading the archive."""
 
+from __future__ import annotations
+
 import glob
 import json
 import os

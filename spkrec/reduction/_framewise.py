@@ -1,5 +1,7 @@
 """Any scikit-learn transformer, applied to frames."""
 
+from __future__ import annotations
+
 from typing import Self
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Nuisance attribute projection."""
 
+from __future__ import annotations
+
 from typing import Self
 
 import numpy as np

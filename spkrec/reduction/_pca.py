@@ -1,5 +1,7 @@
 """Principal components of pooled frames."""
 
+from __future__ import annotations
+
 from numbers import Integral
 from typing import Self
 

@@ -1,5 +1,7 @@
 """Feature selection by SVM recursive feature elimination."""
 
+from __future__ import annotations
+
 from numbers import Integral
 from typing import Self
 

@@ -1,5 +1,7 @@
 """Who speaks when."""
 
+from __future__ import annotations
+
 from itertools import count
 
 import numpy as np

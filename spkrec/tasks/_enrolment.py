@@ -1,5 +1,7 @@
 """Adding speakers to a fitted model, and removing them."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from typing import TypeVar
 

@@ -1,5 +1,7 @@
 """Naming speakers in audio that arrives in chunks."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +60,7 @@ class Listener:
     ) -> None:
         self.model, self.sample_rate, self.unknown = model, check_sample_rate(sample_rate), unknown
         self._width, self._step = window_samples(window, window_step, self.sample_rate)
-        self._latest, self._n_samples, self._odd_byte = np.empty(0, np.float32), 0, b""
+        self._latest, self._n_samples, self._odd_byte = np.empty((0, 1), np.float32), 0, b""
         judge_windows(model, [Audio(np.zeros(1), self.sample_rate)], unknown)  # to fail early
 
     def feed(self, chunk: ArrayLike | bytes) -> list[Decision]:
@@ -76,12 +78,15 @@ class Listener:
             and the best ``score``. A window without speech gives none, nor does an empty gallery.
         """
         odd_byte = self._odd_byte
-        if isinstance(chunk, bytes | bytearray | memoryview):
+        if isinstance(chunk, bytes | bytearray | memoryview) and memoryview(chunk).itemsize == 1:
             content = odd_byte + bytes(chunk)
             chunk = np.frombuffer(content, "<i2", len(content) // 2)
             odd_byte = content[chunk.nbytes :]
-        new = _mono(np.asarray(chunk))
-        held, total = np.concatenate([self._latest, new]), self._n_samples + len(new)
+        new = _samples(np.asarray(chunk))
+        if self._n_samples and len(new) and new.shape[1] != self._latest.shape[1]:
+            raise ValueError("The number of channels has changed. Use a new Listener.")
+        held = np.concatenate([x for x in (self._latest, new) if len(x)] or [new])
+        total = self._n_samples + len(new)
         offset, decisions = total - len(held), []
         first_end = self._n_samples + 1 + (self._width - self._n_samples - 1) % self._step
         for end in range(first_end, total + 1, self._step):
@@ -96,7 +101,7 @@ class Listener:
         return decisions
 
 
-def _mono(chunk: np.ndarray) -> np.ndarray:
+def _samples(chunk: np.ndarray) -> np.ndarray:
     is_transposed = chunk.ndim == 2 and chunk.shape[1] > max(len(chunk), 8)
     if chunk.ndim not in (1, 2) or chunk.dtype.kind not in "fiu" or is_transposed:
         raise ValueError(
@@ -106,4 +111,4 @@ def _mono(chunk: np.ndarray) -> np.ndarray:
     samples = as_float32(chunk)
     if not np.isfinite(samples).all():
         raise ValueError("The chunk has NaN or infinite samples. Repair or skip it.")
-    return samples if samples.ndim == 1 else samples.mean(axis=1)
+    return samples[:, None] if samples.ndim == 1 else samples

@@ -1,8 +1,13 @@
 """Scoring a list of trials."""
 
+from __future__ import annotations
+
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import TypeAlias, cast
 
@@ -10,9 +15,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
-from spkrec._base.composition import ask, final_step, snapshot
+from spkrec._base.composition import ask, classifier_input, final_step, snapshot
+from spkrec._base.items import AudioFile
 from spkrec._base.labels import group_by_label
 from spkrec._base.types import FilePath, Item, Model
+from spkrec.models import CosineVerifier
 from spkrec.tasks._judge import fitted_verifier
 
 Recordings: TypeAlias = Mapping[str, Item] | Bunch | FilePath
@@ -31,14 +38,35 @@ def _by_id(corpus: Bunch) -> dict[str, Item | None]:
             for name in {end, posixpath.splitext(end)[0]}:
                 found[name] = None if name in found else item
     for column in {"id", "utterance"} & corpus.keys():
-        found |= zip(corpus[column].tolist(), corpus.data, strict=True)
+        groups = group_by_label(corpus.data, corpus[column]).items()
+        found |= {str(name): items[0] if len(items) == 1 else None for name, items in groups}
+        for name, item in zip(corpus[column].tolist(), corpus.data, strict=True):
+            if getattr(item, "channel", None) in (0, 1):
+                found[f"{name}:{'ab'[item.channel]}"] = item
     return found
 
 
+def _item(recordings: Recordings, name: str) -> Item | None:
+    """An id that ends in :a or :b is that side of a call."""
+    if isinstance(recordings, Mapping) and name in recordings:
+        return recordings[name]
+    if name[-2:] not in (":a", ":b"):
+        return None if isinstance(recordings, Mapping) else Path(recordings, name)
+    call = _item(recordings, name[:-2])
+    call = AudioFile.at(call) if isinstance(call, str | Path) else call
+    return replace(call, channel="ab".index(name[-1])) if isinstance(call, AudioFile) else None
+
+
+def _with_gallery(model: Model, X: list[Item]) -> Model:
+    """Plain cosines learn nothing from these two speakers, whom no trial names."""
+    model = deepcopy(model)
+    verifier = final_step(model).set_params(background=None, whiten=0)
+    verifier.fit(classifier_input(model, X[:1] * 2), ["a", "b"])
+    return model
+
+
 def _look_up(recordings: Recordings, ids: Sequence[str]) -> list[Item]:
-    if not isinstance(recordings, Mapping):
-        return [Path(recordings, name) for name in ids]
-    items = [recordings.get(name) for name in ids]
+    items = [_item(recordings, name) for name in ids]
     if missing := [name for name, item in zip(ids, items, strict=True) if item is None]:
         raise ValueError(
             f"{len(missing)} ids, such as {missing[0]!r}, are neither enrolled speakers nor name "
@@ -73,6 +101,7 @@ def score_trials(
     Parameters
     ----------
     model : fitted verifier, Pipeline or search
+        `recipes.pretrained` and `CosineVerifier` need no fit.
     trials : Bunch with ``enrol`` and ``test``, each of shape (n_trials,)
         As from `spkrec.datasets.read_trials`.
     recordings : path, mapping or a loader's Bunch
@@ -95,10 +124,14 @@ def score_trials(
     >>> score_trials(model, trials, {"u1": [3, 4], "u2": [4, 3]}).round(2)
     array([0.6 , 0.96])
     """
-    fitted_verifier(model)
     verifier = final_step(model := snapshot(model))
+    is_plain = isinstance(verifier, CosineVerifier) and verifier.normalization is None
+    is_empty = is_plain and not hasattr(verifier, "classes_")
+    if not isinstance(recordings, Mapping) and not Path(recordings).is_dir():
+        raise ValueError(f"{recordings} is no folder. For an ark or scp file, use read_vectors.")
+    enrolled = [] if is_empty else fitted_verifier(model).speakers_.tolist()
     enrol, test = (np.asarray(trials[side]).astype(str) for side in ("enrol", "test"))
-    speakers = {str(label): i for i, label in enumerate(verifier.speakers_.tolist())}
+    speakers = {str(label): i for i, label in enumerate(enrolled)}
     if isinstance(recordings, Bunch) and _is_corpus(recordings):
         recordings = _by_id(recordings)
     own = {} if enrolments is None else _enrolment_items(enrolments, recordings)
@@ -110,6 +143,7 @@ def score_trials(
         rows.append(len(X) + np.arange(len(own[name])) if name in own else ids.searchsorted([name]))
         X += own.get(name, [])
     # One numbering for both: the enrolled speakers, then the guests.
-    index = speakers | {name: len(speakers) + i for i, name in enumerate(guests)}
+    model = _with_gallery(model, X) if is_empty else model
+    index = speakers | dict(zip(guests, count(len(final_step(model).speakers_))))
     modelled = np.array([index[name] for name in enrol.tolist()])
     return ask(model, "score_pairs", X, modelled, ids.searchsorted(test), [(None, x) for x in rows])

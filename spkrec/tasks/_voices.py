@@ -5,9 +5,9 @@ import numpy as np
 from spkrec._numerics.pooling import unit_length
 from spkrec.models._clustering import SpeakerClustering, cluster_sums
 
-# The mean of so many windows is half voice and half noise. Allowing for that, two means of one
-# voice have at least this cosine.
-_HALF_NOISE, _SAME_VOICE = 5, 0.92
+# Noise lowers the cosines of a mean of n windows by about sqrt(1 + 5 / n). With that undone, two
+# means of one voice have at least this cosine.
+_NOISE, _SAME_VOICE = 5, 0.92
 _LEAST_REPEATS = 2  # of windows that follow one of the same voice
 _UNMISTAKABLE = 0.2  # a voice with a lower cosine to all others needs no repeats
 
@@ -17,7 +17,7 @@ def _joined(vectors: np.ndarray, labels: np.ndarray, least: int, most: float) ->
     sums, sizes = cluster_sums(vectors, np.unique(labels, return_inverse=True)[1])
 
     def scaled(rows: slice | np.intp) -> np.ndarray:
-        return unit_length(sums[rows]) * np.sqrt(1 + _HALF_NOISE / sizes[rows])[..., None]
+        return unit_length(sums[rows]) * np.sqrt(1 + _NOISE / sizes[rows])[..., None]
 
     means, is_left = scaled(slice(None)), np.ones(len(sums), bool)
     alike = means @ means.T

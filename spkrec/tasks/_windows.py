@@ -1,5 +1,7 @@
 """Scoring a long recording window by window."""
 
+from __future__ import annotations
+
 import numpy as np
 from sklearn.utils import Bunch
 

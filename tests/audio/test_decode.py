@@ -194,3 +194,16 @@ def test_the_codec_is_found_under_other_systems_names(monkeypatch, tmp_path):
     monkeypatch.setattr(_amrwb, "_MAC_FOLDERS", [tmp_path])
     (tmp_path / "libb.dylib").touch()
     assert list(map(_amrwb._find, "abc")) == ["liba-0.dll", str(tmp_path / "libb.dylib"), None]
+
+
+def test_files_joined_by_their_bytes_and_stale_sizes(rng):
+    samples = rng.uniform(-0.3, 0.3, 32000)
+    for subtype in ("VORBIS", "OPUS"):
+        chained = b"".join(written(samples, 16000, "OGG", subtype) for _ in range(2))
+        assert load_audio(chained).duration == pytest.approx(4, abs=0.1)
+    for kind in ("WAV", "FLAC"):
+        with pytest.raises(ValueError, match="several files in one"):
+            load_audio(2 * written(samples, 16000, kind))
+    whole, start = (written(x, 16000, "WAV") for x in (samples, samples[:8000]))
+    assert load_audio(start[:44] + whole[44:]).duration == 2
+    assert load_audio(whole + b"ID3\4" + bytes(5000)).duration == 2

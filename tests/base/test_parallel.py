@@ -1,3 +1,6 @@
+import time
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -28,3 +31,17 @@ def test_batches_keep_order_and_limit(sizes, limit):
     runs = batches(sizes, sizes, limit)
     assert [size for run in runs for size in run] == sizes
     assert all(sum(run) <= limit or len(run) == 1 for run in runs)
+
+
+def test_an_error_leaves_no_task_running():
+    started, finished = [], []
+
+    def task(number):
+        started.append(number)
+        time.sleep(0.05 * bool(number))
+        finished.append(number)
+        return 1 / number
+
+    with pytest.raises(ZeroDivisionError):
+        list(parallel_map(task, range(50), 2))
+    assert len(started) == len(finished) < 50

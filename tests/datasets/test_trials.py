@@ -22,7 +22,9 @@ def file_with(text):
         "1 b target\n1 c nontarget\n",
         "\ufeff1\tb  TGT\r\n\r\n1 c imp \r\n",
         "# key\n1 1 b\r0 1 c",
+        "enrol,test,is_same\n1,b,1\n1,c,0",
         "label enroll test\n1 1 b\n0 1 c",
+        "Our key,,\n,,\nenrol,test,label,\n1,b,1,\n1,c,0",
         '"1","b","target"\n1, c, nontarget\n,,\n',
         "Enrol_ID;Test_ID;Label\n1;b;TRUE\n1;c;FALSE",
         "modelid\tsegmentid\tside\ttargettype\tgender\n1\tb\ta\ttarget\t\n1\tc\ta\tnontarget\tf",
@@ -33,6 +35,18 @@ def test_layouts_give_the_same_trials(text):
     assert {name: values.tolist() for name, values in trials.items()} == KEY | {
         "target": [True, False]
     }
+
+
+@pytest.mark.parametrize(
+    "text", ["utt1 utt2 target\nutt1 x imp", "0 a b\n1 utt1 utt2", "id1 id2\nx y"]
+)
+def test_ids_are_not_taken_for_a_header(text):
+    assert len(read_trials(file_with(text)).test) == 2
+
+
+def test_a_label_beside_scores_of_0_and_1_is_ambiguous():
+    with pytest.raises(ValueError, match="name the columns"):
+        read_scores(file_with("1 b 1 0\n1 c 0 1"), KEY)
 
 
 def test_a_list_without_labels():
@@ -46,6 +60,7 @@ def test_a_list_without_labels():
         ("a b target\n\na c maybe", "line 3.*: unknown label"),
         ("1 a b\na c target", "line 2.*: unknown label"),
         ("1 a b\n1 my file c", "line 2.* has 4 fields"),
+        ("a,b,target\na,,target", "line 2.* has 2 fields"),
         ("\n", "no trials"),
     ],
 )
@@ -68,6 +83,8 @@ def test_scores_round_trip(scores):
         "1 c 2 nontarget\n1 b -0.1 target",
         "1 c 2.0000001\n1 b -0.1\n1 c 2",
         "1,c,2\n1,b,-0.1",
+        "1 b 1 -0.1\n1 c 0 2",
+        "1;c;2,0\n1;b;\N{MINUS SIGN}0,1",
         "modelid\tsegmentid\tside\tLLR\n1\tb\ta\t-0.1\n1\tb\tb\t7\n1\tc\ta\t2",
     ],
 )

@@ -56,3 +56,8 @@ def test_order_length_and_saving_change_nothing(rng):
 def test_bad_counts(asked):
     with pytest.raises(ValueError, match=r"n_speakers must be|cannot hold 9 voices"):
         SpeakerClustering(asked).fit(np.eye(4))
+
+
+def test_a_duplicate_splits_no_voice():
+    X, _ = voices([2])
+    assert SpeakerClustering().fit_predict(X[[0, 1, 0]]).tolist() == [0, 0, 0]

@@ -50,7 +50,9 @@ def test_a_bad_chunk_loses_nothing(model, pcm):
     for chunk in (np.full(9, np.nan), np.zeros((1, 1600)), [1, 2], "talk.wav"):
         with pytest.raises(ValueError, match=r"NaN|A chunk is|64-bit"):
             listener.feed(chunk)
-    assert listener.feed(pcm) == Listener(model, 16000).feed(pcm)
+    with pytest.raises(ValueError, match="polarity"):
+        listener.feed(np.column_stack([pcm, -pcm]))
+    assert listener.feed(memoryview(np.float32(pcm / 32768))) == Listener(model, 16000).feed(pcm)
 
 
 def test_it_sees_the_gallery_change(speech, networks):

@@ -2,12 +2,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import Bunch
 
 from spkrec import CosineVerifier, MFCCExtractor, recipes, score_trials
-from spkrec.datasets import load_folder
+from spkrec.datasets import load_folder, load_manifest, read_trials
 from tests.models.helpers import BACKGROUND
 
 
@@ -51,3 +52,18 @@ def test_a_corpus_and_models_of_several_recordings(voice_folder):
     twice = Bunch(data=[*corpus.data, Path("/other/02.wav")], target=None)
     with pytest.raises(ValueError, match="'02', are neither"):
         score_trials(model, trials, twice, enrolments=enrolled)
+
+
+def test_the_sides_of_a_nist_call(voices):
+    sides = voices.data[0].samples, voices.data[6].samples
+    soundfile.write("call.wav", np.column_stack(sides), 16000, "FLOAT")
+    Path("key").write_text("modelid segmentid side\ns00 call.wav a\ns00 call.wav b")
+    Path("m.csv").write_text(
+        "path,speaker,channel,id\ncall.wav,x,A,call.wav\ncall.wav,y,B,call.wav"
+    )
+    model = make_pipeline(MFCCExtractor(), CosineVerifier()).fit(voices.data, voices.target)
+    expected = model.score_samples(voices.data[[0, 6]])[:, 0]
+    for recordings in (".", load_manifest("m.csv")):
+        np.testing.assert_allclose(
+            score_trials(model, read_trials("key"), recordings), expected, 1e-6
+        )
