@@ -16,7 +16,7 @@ from spkrec.datasets import make_speakers
 from spkrec.metrics import DETDisplay, SearchDisplay, eer_difference, neg_eer_scorer
 
 voices = make_speakers(10, 9, duration=1.0, sample_rate=8000, n_sessions=3)
-noisy = AddNoise((5, 15)).transform(voices.data)
+noisy = AddNoise((20, 35)).transform(voices.data)
 
 # %%
 # Extract features once
