@@ -94,3 +94,11 @@ def test_solvers_that_stop_early_warn(frames, voices, monkeypatch):
     monkeypatch.setattr(linear_svm, "_MAX_EVALUATIONS", 1)
     with pytest.warns(ConvergenceWarning, match="Lower C"):
         SVMVerifier(n_landmarks=50).fit(frames, voices.target)
+
+
+def test_numpy_still_takes_a_list_of_frames(voices):
+    same = MFCCExtractor().transform(voices.data[:2])
+    ragged = MFCCExtractor().transform([voices.data[0], (voices.data[1].samples[3000:], 16000)])
+    assert np.shape(same) == (2, *same[0].shape)
+    assert len(np.concatenate(ragged)) == sum(map(len, ragged))
+    assert len(np.concatenate([ragged, ragged])) == 4

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -199,7 +200,7 @@ def _utterances(estimator: BaseEstimator, X: Utterances, *, reset: bool) -> np.n
 def check_vectors(estimator: BaseEstimator, X: Utterances, *, reset: bool) -> np.ndarray:
     """One ordinary 2-D array, with a row per utterance."""
     step = type(estimator).__name__
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not issparse(X):
         raise TypeError(f"{step} takes vectors, not a dict. Pass list(X.values()), or X.data.")
     if not holds_vectors(X):
         as_items(X)
