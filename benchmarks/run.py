@@ -1,4 +1,4 @@
-"""Print the headline tables, in under 15 minutes; or all tables, or the named ones."""
+"""Print the headline tables, in about a quarter of an hour; or all tables, or the named ones."""
 
 import argparse
 import platform
