@@ -100,6 +100,8 @@ def latency():
     background, (X, y) = arrays("background"), arrays("sentences")
     model = recipes.recognizer(background[1]).fit(*with_background(X[:120], y[:120], background))
     clip = spkrec.Audio(arrays("chapters", "test")[0][0].samples[:48000], 16000)
+    unusable = {bad.index for bad in spkrec.datasets.find_unusable(X)}
+    X = [audio for row, audio in enumerate(X) if row not in unusable]
     for n_new in (0, 1000 - len(model.classes_)):
         if n_new:
             spkrec.enroll(model, X[-n_new:], [f"new {i}" for i in range(n_new)])

@@ -116,7 +116,7 @@ def gmms():
 
 def background_model(n_components=256, n_iter=10):
     frames = MFCCExtractor().transform(arrays("background")[0][::2])
-    everything, start = peers.stacked(frames), train_ubm(frames, n_components, max_iter=1)
+    everything, start = peers.stacked(frames), train_ubm(frames, n_components, max_iter=1, tol=0)
 
     def scikit_learn():
         given = {

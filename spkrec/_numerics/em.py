@@ -72,7 +72,7 @@ def fit_mixture(
                 break
             previous = log_likelihood
     is_moving = tol > 0 and gain >= max(tol, _LAST_GAIN)
-    if broad_start and n_components > 1:
+    if broad_start and n_components > 1 and tol > 0:  # tol=0 asks for just these iterations
         # Broad components that overlap are a saddle point, which EM may take long to leave.
         is_stalled = np.all(mixture.weights @ mixture.covariances >= _STALLED * variance)
         if is_stalled or is_moving:
