@@ -20,6 +20,7 @@ from spkrec._base.parameters import import_extra
 from spkrec._base.types import FilePath, Label, Model
 from spkrec.datasets._rttm import format_rttm
 from spkrec.features._screening import holds_speech
+from spkrec.persistence._file import destination
 from spkrec.tasks._judge import fitted_classifier
 
 T = TypeVar("T")
@@ -86,9 +87,7 @@ def _open(gallery: FilePath) -> Model:
 @contextmanager
 def _alone_with(gallery: str) -> Iterator[None]:
     """Two commands that change one gallery take turns, so that neither undoes the other."""
-    path = Path(gallery).resolve()
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {path.parent}. Create it first.")
+    path = destination(gallery)
     filelock = import_extra("filelock", "onnx", "Changing a gallery")
     with filelock.FileLock(path.with_name(f".{path.name}.lock")):
         yield

@@ -68,9 +68,7 @@ class NystroemSolver:
         blocks = _Recomputed(self._rows, items)
         return blocks if n_frames * self.map.n_points > KEPT_VALUES else list(blocks)
 
-    def __call__(
-        self, speakers: Sequence[Speaker], start: np.ndarray | None = None, tol: float = 1e-3
-    ) -> np.ndarray:
+    def __call__(self, speakers: Sequence[Speaker], tol: float = 1e-3) -> np.ndarray:
         """A row per speaker: the landmarks' coefficients, then the intercept."""
         own_rows = np.array([speaker.own_rows.indices(len(self.pool))[:2] for speaker in speakers])
         n_positive = np.array([sum(map(len, speaker.items)) for speaker in speakers])
@@ -78,8 +76,7 @@ class NystroemSolver:
         positives = [self._positives(s.items, n) for s, n in zip(speakers, n_positive, strict=True)]
         costs = balanced_costs(self.C, n_positive, n_negative)
         problem = Problem(self.pool, own_rows, positives, *costs, self.penalty)
-        if start is None:
-            start = np.zeros((len(speakers), len(self.penalty)))
+        start = np.zeros((len(speakers), len(self.penalty)))
         return solve(problem, start, self._precondition, tol)
 
     def _precondition(self, gradients: np.ndarray) -> np.ndarray:

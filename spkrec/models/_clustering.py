@@ -70,8 +70,9 @@ def _into(tree: np.ndarray, n_clusters: int) -> np.ndarray:
 def _cut_off(vectors: np.ndarray, tree: np.ndarray) -> float:
     """A fixed point: cut the tree, measure the mean cosines within and between clusters, recut."""
     cosine, n = float(np.quantile(1 - tree[:, 2], 0.25)), len(vectors)
+    vectors = vectors.astype(np.float64)
     for _ in range(10):
-        sums, sizes = cluster_sums(vectors.astype(np.float64), _cut(tree, cosine))
+        sums, sizes = cluster_sums(vectors, _cut(tree, cosine))
         squares, total = np.vecdot(sums, sums), sums.sum(axis=0)
         within = np.sum((squares - sizes) / np.maximum(sizes - 1, 1)) / max(sizes @ (sizes > 1), 1)
         between = (total @ total - squares.sum()) / max(n * n - sizes @ sizes, 1)
@@ -160,14 +161,13 @@ class SpeakerClustering(ClusterMixin, BaseEstimator):
         if least > len(vectors):
             raise ValueError(f"n_samples={len(vectors)} cannot hold {least} voices. Ask for fewer.")
         order = content_order(vectors.astype(np.float64))
+        vectors = vectors[order]
         # A duplicate would pass for the usual likeness of two clips of one voice.
-        is_new = np.append(True, np.diff(vectors[order], axis=0).any(axis=1))
-        labels, self.threshold_ = _cluster(distinct := vectors[order[is_new]], None)
+        is_new = np.append(True, np.diff(vectors, axis=0).any(axis=1))
+        labels, self.threshold_ = _cluster(distinct := vectors[is_new], None)
         labels = _without_strays(distinct, labels, self.threshold_)[is_new.cumsum() - 1]
         if not least <= (n_found := len(np.unique(labels))) <= most:
-            labels, _ = _cluster(
-                vectors[order], int(np.clip(n_found, least, most)), self.threshold_
-            )
+            labels, _ = _cluster(vectors, int(np.clip(n_found, least, most)), self.threshold_)
         self.labels_ = _in_order_of_appearance(labels[order.argsort()])
         self.n_speakers_ = int(self.labels_.max()) + 1
         return self

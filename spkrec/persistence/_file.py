@@ -55,15 +55,21 @@ def save(model: BaseEstimator, path: FilePath) -> None:
     """
     if not hasattr(model, "get_params"):
         raise TypeError(f"save(model, path) takes an estimator first, not {type(model).__name__}.")
-    path = Path(path).resolve()
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {path.parent}. Create it first.")
+    path = destination(path)
     with _saving:
         while not _write(_ready(model), path):
             pass
         for leftover in path.parent.glob(f".{glob.escape(path.name)}.{'?' * 8}{_UNFINISHED}"):
             with suppress(OSError):  # Windows keeps a file that is still being written
                 leftover.unlink()
+
+
+def destination(path: FilePath) -> Path:
+    """The file that saving to `path` replaces, in a folder that must exist."""
+    path = Path(path).resolve()
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {path.parent}. Create it first.")
+    return path
 
 
 def _ready(model: BaseEstimator) -> BaseEstimator:

@@ -126,14 +126,14 @@ def diarize(model: Model, recording: Recording, *, n_speakers: Count = None) -> 
     directions = unit_length(vectors)
     is_long = widths >= min(_LEAST_TO_CLUSTER, np.sort(widths)[-min(least, len(widths))])
     scores = directions @ find_voices(directions[is_long], least, most).T
-    timeline = _timeline(spans, scores)
+    timeline, closest = _timeline(spans, scores), scores.argmax(axis=1)
 
     speakers = judge.verifier.speakers_ if judge else np.empty(0)
     unknown = (x for x in map("unknown_{}".format, count(1)) if x not in speakers.tolist())
     names: list[object] = []
     numbered = np.zeros_like(timeline)  # by name, so that two voices with one name are one turn
     for voice in dict.fromkeys(timeline[timeline > 0].tolist()):
-        own = vectors[scores.argmax(axis=1) == voice - 1]
+        own = vectors[closest == voice - 1]
         name = _enrolled_name(judge, own) if judge and len(speakers) and len(own) else None
         names.append(next(unknown) if name is None else name)
         numbered[timeline == voice] = 1 + names.index(names[-1])
