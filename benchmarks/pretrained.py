@@ -176,7 +176,7 @@ def conditions():
         "With an offset of 0.1": lambda X: [(x.samples + 0.1, 16000) for x in X],
         "Between zeros and room tone": lambda X: [padded(x, rng) for x in X],
         "The same, with room tone over the speech": lambda X: list(
-            map(with_room_tone, X, range(len(X)))
+            map(with_room_tone, X, range(len(X)), strict=False)
         ),
         "AMR-WB at 6.60 kbit/s": AMRWBCodec(6.60, n_jobs=2).transform,
         "Telephone": TelephoneChannel().transform,

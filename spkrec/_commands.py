@@ -7,7 +7,6 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,8 +21,6 @@ from spkrec.datasets._rttm import format_rttm
 from spkrec.features._screening import holds_speech
 from spkrec.persistence._file import destination
 from spkrec.tasks._judge import fitted_classifier
-
-T = TypeVar("T")
 
 
 def _text(value: object) -> str:
@@ -50,7 +47,7 @@ class Console:
         self.has_failed = True
         self.say(re.sub(r"^X\[\d+\] \((.*?)\): ", r"\1: ", str(error) or type(error).__name__))
 
-    def attempt(self, function: Callable[[FilePath], T], file: FilePath) -> T | None:
+    def attempt[T](self, function: Callable[[FilePath], T], file: FilePath) -> T | None:
         """None, and a report, if the file is bad. A missing network is no fault of one file."""
         try:
             return function(file)
@@ -60,7 +57,7 @@ class Console:
             self.report(error)
             return None
 
-    def each(self, function: Callable[[FilePath], T], files: Sequence[str]) -> dict[str, T]:
+    def each[T](self, function: Callable[[FilePath], T], files: Sequence[str]) -> dict[str, T]:
         found = parallel_map(lambda file: self.attempt(function, file), files, -1, self.verbose)
         return {file: x for file, x in zip(files, found, strict=True) if x is not None}
 
@@ -74,7 +71,7 @@ class Console:
         cells = [list(map(_text, row)) for row in (columns, *rows)]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         for row in cells:
-            print("  ".join(map(str.ljust, row, widths)).rstrip())
+            print("  ".join(map(str.ljust, row, widths, strict=False)).rstrip())
 
 
 def _open(gallery: FilePath) -> Model:
@@ -126,7 +123,7 @@ def _enroll(options: Namespace, console: Console) -> None:
         for name, files in people.items():
             try:
                 add(label := _label(model, name), *files)
-            except (ValueError, OSError, ImportError):
+            except ValueError, OSError, ImportError:
                 for file in files:
                     console.attempt(lambda file: add(label, file), file)
             advance()

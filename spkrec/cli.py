@@ -25,6 +25,7 @@ def _count_or_range(text: str) -> int | tuple[int, int]:
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(prog="spkrec", description="Recognise speakers.", epilog=_EPILOG)
+    parser.suggest_on_error = True
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 

@@ -1,7 +1,5 @@
 """Ready pipelines. Each is an ordinary unfitted estimator, to fit, tune or take apart."""
 
-from __future__ import annotations
-
 from sklearn.pipeline import Pipeline
 
 from spkrec._base.types import Background

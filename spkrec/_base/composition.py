@@ -1,7 +1,5 @@
 """Finding the way through pipelines, searches and wrappers to the classifier inside."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from copy import copy
 from typing import ClassVar, Self
@@ -17,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from spkrec._base.types import Model, Utterances
 
-TrainingSet = tuple[Utterances, np.ndarray, np.ndarray | None]  # X, y and origin
+type TrainingSet = tuple[Utterances, np.ndarray, np.ndarray | None]  # X, y and origin
 
 
 def _inner_has(method: str) -> Callable[[Callable], Callable]:

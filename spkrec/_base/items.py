@@ -1,12 +1,10 @@
 """The kinds of item that X holds, one per utterance."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self, SupportsIndex, TypeVar
+from typing import Any, Literal, NamedTuple, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -156,10 +154,9 @@ class _Annotated(np.ndarray):
         return _annotated, (type(self), np.asarray(self), vars(self))
 
 
-_A = TypeVar("_A", bound=_Annotated)
-
-
-def _annotated(kind: type[_A], values: np.ndarray, attributes: dict[str, object]) -> _A:
+def _annotated[A: _Annotated](
+    kind: type[A], values: np.ndarray, attributes: dict[str, object]
+) -> A:
     array = values.view(kind)
     vars(array).update(attributes)
     return array

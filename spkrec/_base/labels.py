@@ -4,7 +4,6 @@ import os
 import unicodedata
 from collections.abc import Collection, Iterable
 from numbers import Real
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,8 +13,6 @@ from sklearn.utils.validation import column_or_1d
 from spkrec._base.recoding import require_own_labels
 from spkrec._base.types import Background, Label, Utterances
 from spkrec._base.validation import count_utterances, is_pair
-
-T = TypeVar("T")
 
 
 def check_labels(y: ArrayLike | None, n_utterances: int, name: str = "y") -> np.ndarray:
@@ -85,7 +82,7 @@ def check_same_kind(speakers: np.ndarray, labels: np.ndarray) -> None:
         )
 
 
-def group_by_label(items: Iterable[T], labels: np.ndarray) -> dict[Label, list[T]]:
+def group_by_label[T](items: Iterable[T], labels: np.ndarray) -> dict[Label, list[T]]:
     """The items of each label, in sorted label order."""
     groups: dict[Label, list[T]] = {label: [] for label in np.unique(labels).tolist()}
     for item, label in zip(items, labels.tolist(), strict=True):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import takewhile
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
@@ -13,9 +13,6 @@ from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from spkrec._base.types import Matrices
-
-T = TypeVar("T")
-
 
 _controller = cache(ThreadpoolController)
 _blas_setting = threading.Lock()
@@ -34,7 +31,7 @@ def _one_blas_thread() -> Iterator[None]:
         yield
 
 
-def _run(function: Callable[..., T], task: object) -> T | Exception:
+def _run[T](function: Callable[..., T], task: object) -> T | Exception:
     try:
         with _one_blas_thread():  # again, for workers in other processes
             return function(task)
@@ -42,7 +39,7 @@ def _run(function: Callable[..., T], task: object) -> T | Exception:
         return error
 
 
-def _in_pool(function: Callable[..., T], tasks: Sequence, n_jobs: int | None) -> Iterator[T]:
+def _in_pool[T](function: Callable[..., T], tasks: Sequence, n_jobs: int | None) -> Iterator[T]:
     """An error waits for the running tasks: one left in native code can abort Python's exit."""
     # The multiprocessing backend can neither yield results nor pickle these functions.
     can_yield = get_active_backend(prefer="threads")[0].supports_return_generator
@@ -69,7 +66,7 @@ def progress(label: str, total: int, verbose: int) -> Iterator[Callable[[], obje
         yield bar.update
 
 
-def parallel_map(
+def parallel_map[T](
     function: Callable[..., T],
     tasks: Sequence,
     n_jobs: int | None,
@@ -90,11 +87,11 @@ class Workers(NamedTuple):
     n_jobs: int | None = None
     verbose: int = 0
 
-    def map(self, function: Callable[..., T], tasks: Sequence, label: str) -> list[T]:
+    def map[T](self, function: Callable[..., T], tasks: Sequence, label: str) -> list[T]:
         return list(parallel_map(function, tasks, self.n_jobs, self.verbose, label))
 
 
-def batches(items: Iterable[T], sizes: Sequence[int], limit: int) -> list[list[T]]:
+def batches[T](items: Iterable[T], sizes: Sequence[int], limit: int) -> list[list[T]]:
     """Split items, in order, into runs whose sizes add up to at most `limit`, if they can."""
     runs: list[list[T]] = []
     room = 0

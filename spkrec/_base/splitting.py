@@ -15,7 +15,7 @@ from spkrec._base.ordering import content_keys
 from spkrec._base.types import Utterances
 from spkrec._base.validation import count_utterances
 
-Split = tuple[np.ndarray, np.ndarray]
+type Split = tuple[np.ndarray, np.ndarray]
 
 
 def fit_with_origin(

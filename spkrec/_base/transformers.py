@@ -1,7 +1,5 @@
 """Base classes for transformers whose output may be ragged."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Self
 

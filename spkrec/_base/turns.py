@@ -1,12 +1,11 @@
 """Who speaks when."""
 
 from collections.abc import Mapping
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-Turns: TypeAlias = Mapping[str, ArrayLike]
+type Turns = Mapping[str, ArrayLike]
 """The columns `start` and `end`, in seconds, and `speaker`."""
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import BinaryIO, Protocol, TypeAlias, runtime_checkable
+from typing import BinaryIO, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,11 +11,11 @@ from sklearn.model_selection import BaseCrossValidator
 
 from spkrec._base.items import Audio, Degraded
 
-FilePath: TypeAlias = str | os.PathLike[str]
-Encoded: TypeAlias = bytes | bytearray | memoryview | BinaryIO
-Samples: TypeAlias = Audio | tuple[ArrayLike, int] | Mapping[str, ArrayLike] | np.ndarray
-Recording: TypeAlias = FilePath | Encoded | Samples | Degraded
-Item: TypeAlias = Recording | ArrayLike
+type FilePath = str | os.PathLike[str]
+type Encoded = bytes | bytearray | memoryview | BinaryIO
+type Samples = Audio | tuple[ArrayLike, int] | Mapping[str, ArrayLike] | np.ndarray
+type Recording = FilePath | Encoded | Samples | Degraded
+type Item = Recording | ArrayLike
 """One utterance: a recording, a matrix of frames, or a vector."""
 
 
@@ -28,15 +28,15 @@ class Column(Protocol):
     def __len__(self) -> int: ...
 
 
-Utterances: TypeAlias = Sequence[Item] | np.ndarray | Column
+type Utterances = Sequence[Item] | np.ndarray | Column
 """X: one item per utterance."""
 
-Matrices: TypeAlias = Sequence[np.ndarray] | np.ndarray
+type Matrices = Sequence[np.ndarray] | np.ndarray
 """Checked input: a matrix per utterance, in which a vector is one frame."""
 
-Label: TypeAlias = str | int | bool
-Background: TypeAlias = Label | Collection[Label] | None
-Seed: TypeAlias = int | np.random.RandomState | None
-Splitter: TypeAlias = int | BaseCrossValidator | Iterable[tuple[np.ndarray, np.ndarray]]
-Model: TypeAlias = BaseEstimator
+type Label = str | int | bool
+type Background = Label | Collection[Label] | None
+type Seed = int | np.random.RandomState | None
+type Splitter = int | BaseCrossValidator | Iterable[tuple[np.ndarray, np.ndarray]]
+type Model = BaseEstimator
 """A spkrec classifier, or a Pipeline, wrapper or fitted search that ends in one."""

@@ -40,7 +40,7 @@ def read_layers(path: Path) -> dict[tuple[int, ...], deque[Layer]]:
         for name in node.input:
             users[name].append(node)
 
-    def settings(node: "NodeProto") -> dict:
+    def settings(node: NodeProto) -> dict:
         return {x.name: onnx.helper.get_attribute_value(x) for x in node.attribute}
 
     def value(name: str) -> np.ndarray:
@@ -49,14 +49,14 @@ def read_layers(path: Path) -> dict[tuple[int, ...], deque[Layer]]:
         node = makers[name]
         return value(node.input[0]) if node.input else to_array(settings(node)["value"])
 
-    def norm(node: "NodeProto | None") -> Norm | None:
+    def norm(node: NodeProto | None) -> Norm | None:
         if node is None or node.op_type != "BatchNormalization":
             return None
         scale, shift, mean, variance = map(value, node.input[1:])
         gain = scale / np.sqrt(variance + settings(node).get("epsilon", 1e-5))
         return Norm(gain, shift - gain * mean, np.maximum(3 * np.abs(scale) + shift, 1e-3))
 
-    def following(node: "NodeProto") -> "NodeProto | None":
+    def following(node: NodeProto) -> NodeProto | None:
         after = next(iter(users[node.output[0]]), None)
         return following(after) if after and after.op_type == "Squeeze" else after
 

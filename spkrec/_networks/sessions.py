@@ -40,7 +40,7 @@ def _external_data(path: Path, source: HubFile) -> dict[str, bytes]:
 @lru_cache(maxsize=6)
 def _session(
     path: Path, version: tuple[int, ...], source: HubFile | None, setup: Setup
-) -> "InferenceSession":
+) -> InferenceSession:
     runtime = import_extra("onnxruntime", "onnx", "Running a network")
     if tuple(map(int, runtime.__version__.split(".")[:2])) < _OLDEST_RUNTIME:
         raise ImportError(
@@ -68,7 +68,7 @@ def _session(
 
 def open_session(
     path: Path, source: HubFile | None = None, setup: Setup = _PLAIN
-) -> "InferenceSession":
+) -> InferenceSession:
     """The session of the file as it is now. `source` is where it was downloaded from."""
     status = path.stat()
     version = status.st_mtime_ns, status.st_size, status.st_ino

@@ -88,7 +88,7 @@ def fit_mixture(
     return mixture, iteration
 
 
-Expectation = tuple[np.ndarray, float]
+type Expectation = tuple[np.ndarray, float]
 
 
 def _expectation(

@@ -6,8 +6,6 @@ statistics are `posteriors @ z`, and both hold for full covariances once "square
 product of two features. Statistics add up across blocks, threads and machines.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple

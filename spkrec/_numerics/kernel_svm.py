@@ -64,8 +64,8 @@ class NystroemSolver:
         self.map(frames, out=rows[:, :-1])
         return rows
 
-    def _positives(self, items: Matrices, n_frames: int) -> Iterable[np.ndarray]:
-        blocks = _Recomputed(self._rows, items)
+    def _positives(self, items: Matrices) -> Iterable[np.ndarray]:
+        blocks, n_frames = _Recomputed(self._rows, items), sum(map(len, items))
         return blocks if n_frames * self.map.n_points > KEPT_VALUES else list(blocks)
 
     def __call__(self, speakers: Sequence[Speaker], tol: float = 1e-3) -> np.ndarray:
@@ -73,7 +73,7 @@ class NystroemSolver:
         own_rows = np.array([speaker.own_rows.indices(len(self.pool))[:2] for speaker in speakers])
         n_positive = np.array([sum(map(len, speaker.items)) for speaker in speakers])
         n_negative = len(self.pool) - np.diff(own_rows)[:, 0]
-        positives = [self._positives(s.items, n) for s, n in zip(speakers, n_positive, strict=True)]
+        positives = [self._positives(speaker.items) for speaker in speakers]
         costs = balanced_costs(self.C, n_positive, n_negative)
         problem = Problem(self.pool, own_rows, positives, *costs, self.penalty)
         start = np.zeros((len(speakers), len(self.penalty)))
@@ -117,7 +117,7 @@ def solve_exact(
         used = np.arange(size) < own.stop
         used[speaker.own_rows] = False
         is_own = np.arange(size) >= n_pool
-        costs = balanced_costs(C, np.array(len(frames)), used[:n_pool].sum())
+        costs = balanced_costs(C, np.array(len(frames)), np.array(used[:n_pool].sum()))
         # LIBSVM drops rows of weight zero, and then misreads a precomputed kernel.
         weights = np.where(used, np.where(is_own, *costs), 1e-300)
         # Shrinking saves kernel values, which cost nothing here, and scatters the reads.

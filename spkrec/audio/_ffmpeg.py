@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from av.container import InputContainer
 
 
-def _frames(container: "InputContainer", track: "AudioStream") -> Iterator["AudioFrame"]:
+def _frames(container: InputContainer, track: AudioStream) -> Iterator[AudioFrame]:
     reached = 0.0
     for packet in container.demux():
         if packet.pts is not None and packet.time_base:
@@ -45,9 +45,7 @@ def open_media(file: BinaryIO, stack: ExitStack, remedy: str) -> Decoding:
     with explained():
         # A playlist is no recording: it must not make FFmpeg open other files or addresses.
         options = {"protocol_whitelist": "none"}
-        # Before version 19, PyAV fails on tags that are not UTF-8 unless told otherwise.
-        lenient = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
-        container = stack.enter_context(av.open(file, "r", container_options=options, **lenient))
+        container = stack.enter_context(av.open(file, "r", container_options=options))
     tracks = [x for x in container.streams.audio if x.codec_context and x.codec_context.sample_rate]
     if not tracks:
         raise ValueError(f"the file has no audio track that can be decoded. {remedy}")

@@ -1,7 +1,5 @@
 """Any recording to mono float32 samples at the wanted rate."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Speech through the AMR-WB codec and a lossy network."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from spkrec._base.items import Audio

@@ -1,7 +1,5 @@
 """Training on degraded copies of the recordings."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Self
 

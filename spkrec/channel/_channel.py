@@ -1,7 +1,5 @@
 """What the channels share."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Self
@@ -18,7 +16,7 @@ from spkrec._base.validation import check_recordings
 from spkrec.audio._batch import map_recordings, read_recording, reader_for
 from spkrec.features._speech import listen, require_speech
 
-Effect = Callable[[Audio, np.random.Generator], np.ndarray]
+type Effect = Callable[[Audio, np.random.Generator], np.ndarray]
 
 
 def through_pcm(samples: np.ndarray, codec: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

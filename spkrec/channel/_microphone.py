@@ -1,7 +1,5 @@
 """Random microphones."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy import fft
 

@@ -1,7 +1,5 @@
 """Additive noise."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

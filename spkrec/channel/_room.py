@@ -1,7 +1,5 @@
 """Reverberation."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from spkrec._base.items import Audio

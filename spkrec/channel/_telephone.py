@@ -1,7 +1,5 @@
 """Speech through a narrowband telephone line."""
 
-from __future__ import annotations
-
 import io
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Finding a corpus's bad recordings before a long run does."""
 
-from __future__ import annotations
-
 from sklearn.utils import Bunch
 
 from spkrec._base.types import Recording, Utterances

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
 from spkrec._base.types import FilePath
 from spkrec.datasets._corpus import read_text
 
@@ -17,11 +20,12 @@ _NAMES = {
     "side": "side",
 }
 _LINES_BEFORE_HEADER = 20
+_LONGEST_FIELD = 1000
 
 
 class Columns(NamedTuple):
     path: FilePath
-    cells: Sequence[Sequence[str]]
+    cells: Sequence[np.ndarray]  # of text
     names: dict[str, int]  # the positions of the columns that a header names
     lines: Sequence[int]  # each row's, counted from 0
 
@@ -65,13 +69,28 @@ def _layout(lines: list[str]) -> tuple[int, str | None, dict[str, int]]:
     return 0, next(found, None), {}
 
 
-def _split_at_once(text: str) -> list[list[str]] | None:
-    """Several times as fast as line by line. None unless all lines have as many fields."""
-    fields = (text + "\n").replace("\n", " \0 ").split()
-    width = fields.index("\0")
-    if "#" in text or fields[width :: width + 1] != ["\0"] * (text.count("\n") + 1):
+def _strings(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    lengths = ends - starts
+    places = np.arange(width := lengths.max())
+    rows = sliding_window_view(codes, width)[starts]
+    if lengths.min() < width:
+        rows *= (places < np.arange(width + 1)[:, None]).take(lengths, axis=0)
+    return rows.astype(np.uint32).view(f"U{width}").ravel()
+
+
+def _split_at_once(text: str) -> list[np.ndarray] | None:
+    """Ten times as fast as line by line. None unless all lines have as many short ASCII fields."""
+    if not text.isascii() or "#" in text:
         return None
-    return [fields[column :: width + 1] for column in range(width)]
+    codes = np.frombuffer(f" {text}\n{'':{_LONGEST_FIELD}}".encode(), np.uint8)
+    gaps = np.flatnonzero(codes <= ord(" "))
+    has_field = np.diff(gaps) > 1
+    starts, ends = gaps[:-1][has_field] + 1, gaps[1:][has_field]
+    counts = np.diff(np.cumsum(has_field)[codes[gaps[1:]] == ord("\n")], prepend=0)
+    width = counts[0]
+    if not width or (counts != width).any() or (ends - starts).max() > _LONGEST_FIELD:
+        return None
+    return [_strings(codes, starts[i::width], ends[i::width]) for i in range(width)]
 
 
 def read_columns(path: FilePath) -> Columns:
@@ -87,7 +106,7 @@ def read_columns(path: FilePath) -> Columns:
             rows[number] = row[: 1 + max(i for i, cell in enumerate(row) if cell)]
     if not rows:
         raise ValueError(f"{path} has no trials.")
-    table = Columns(path, list(map(list, zip(*rows.values(), strict=False))), names, list(rows))
+    table = Columns(path, list(map(np.array, zip(*rows.values(), strict=False))), names, list(rows))
     width = len(next(iter(rows.values())))
     needed = names.values() if names else range(width)
     for index, row in enumerate(rows.values()):

@@ -11,7 +11,7 @@ from sklearn.utils import Bunch
 from spkrec._base.items import object_array
 from spkrec._base.types import FilePath
 
-DataAndTarget = tuple[np.ndarray, np.ndarray]
+type DataAndTarget = tuple[np.ndarray, np.ndarray]
 
 
 def corpus(

@@ -1,7 +1,5 @@
 """Corpora whose folders name the speakers."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator

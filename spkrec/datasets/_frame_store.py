@@ -1,7 +1,5 @@
 """Features on disk, for corpora larger than memory."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

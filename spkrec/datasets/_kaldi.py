@@ -1,7 +1,5 @@
 """Kaldi data directories."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Literal, overload
 
@@ -11,7 +9,7 @@ from spkrec._base.items import AudioFile
 from spkrec._base.types import FilePath
 from spkrec.datasets._corpus import DataAndTarget, corpus, read_fields, segment
 
-Table = dict[str, tuple[str, list[str]]]
+type Table = dict[str, tuple[str, list[str]]]
 
 
 def _read_table(path: Path, layout: str, most_splits: int = -1) -> Table:

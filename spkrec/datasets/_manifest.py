@@ -1,7 +1,5 @@
 """Corpora listed in a table."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

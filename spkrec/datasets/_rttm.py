@@ -1,7 +1,5 @@
 """Turns in NIST's Rich Transcription Time Marked format."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
 

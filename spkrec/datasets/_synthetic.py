@@ -1,7 +1,5 @@
 """Synthetic source-filter voices."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Literal, NamedTuple, overload
 

@@ -1,7 +1,5 @@
 """The TIMIT corpus."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Literal, overload

@@ -1,9 +1,6 @@
 """Trial lists and score files."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping, Sequence
-from itertools import repeat
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +10,9 @@ from sklearn.utils import Bunch
 from spkrec._base.types import FilePath
 from spkrec.datasets._columns import Columns, read_columns
 from spkrec.datasets._corpus import number
+from spkrec.gallery._speech import run_starts
+
+type Ids = tuple[np.ndarray, np.ndarray]  # of the models and of the tests
 
 _DIGITS = {"1": True, "0": False}
 _WORDS = {
@@ -22,22 +22,21 @@ _WORDS = {
 _LAYOUTS = "'1 a b', 'a b target', 'a b' or a header with modelid and segmentid"
 
 
-def _ids(table: Columns, first: int, has_sides: bool) -> tuple[Sequence[str], Sequence[str]]:
+def _ids(table: Columns, first: int, has_sides: bool) -> Ids:
     """The two ids of each trial. Each side of a NIST call is a recording of its own."""
     enrol = table.cells[table.names.get("enrol", first)]
     test = table.cells[table.names.get("test", first + 1)]
     if "side" in table.names:
-        sides = map(str.lower, table.cells[table.names["side"]])
-        pairs = zip(test, sides, strict=True)
-        test = [f"{x}:{side}" if has_sides or side != "a" else x for x, side in pairs]
+        sides = np.strings.lower(table.cells[table.names["side"]])
+        test = np.where(has_sides | (sides != "a"), test + ":" + sides, test)
     return enrol, test
 
 
-def _holds(column: Sequence[str], labels: Mapping[str, bool]) -> bool:
-    return all(cell.lower() in labels for cell in column)
+def _holds(column: np.ndarray, labels: Mapping[str, bool]) -> bool:
+    return all(cell.lower() in labels for cell in column.tolist())
 
 
-def _score_column(table: Columns, first: int) -> Sequence[str]:
+def _score_column(table: Columns, first: int) -> np.ndarray:
     """Beside the two ids there may be a label, before the score or after it."""
     if "score" in table.names:
         return table.cells[table.names["score"]]
@@ -63,12 +62,12 @@ def _label_column(table: Columns) -> int | None:
         raise ValueError(f"{table.place(0)} is no trial. Expected {_LAYOUTS}.")
     if table.cells[2][0].lower() in _WORDS:
         return 2
-    if all(set(table.cells[column]) <= _DIGITS.keys() for column in (0, 2)):
+    if all(_holds(table.cells[column], _DIGITS) for column in (0, 2)):
         raise ValueError(
             f"{table.place(0)} is ambiguous: either end could be the label. Write 'a b target' or "
             "'a b nontarget'."
         )
-    return max((0, 2), key=lambda column: sum(map(_DIGITS.__contains__, table.cells[column])))
+    return max((0, 2), key=lambda column: np.isin(table.cells[column], list(_DIGITS)).sum())
 
 
 def read_trials(path: FilePath) -> Bunch:
@@ -100,7 +99,7 @@ def read_trials(path: FilePath) -> Bunch:
     column, target = _label_column(table := read_columns(path)), None
     if column is not None:
         known = _DIGITS if table.cells[column][0] in _DIGITS else _WORDS
-        labels = list(map(known.get, map(str.lower, table.cells[column])))
+        labels = list(map(known.get, map(str.lower, table.cells[column].tolist())))
         if None in labels:
             raise ValueError(
                 f"{table.place(labels.index(None))}: unknown label. Expected {_LAYOUTS} throughout."
@@ -108,11 +107,40 @@ def read_trials(path: FilePath) -> Bunch:
         target = np.array(labels)
     sides = table.cells[table.names["side"]] if "side" in table.names else ()
     enrol, test = _ids(table, int(column == 0), has_sides=not set(sides) <= {"a", "A"})
-    return Bunch(enrol=np.array(enrol), test=np.array(test), target=target)
+    return Bunch(enrol=enrol, test=test, target=target)
 
 
-def _sides(trials: Mapping[str, ArrayLike]) -> tuple[list[str], list[str]]:
-    return np.asarray(trials["enrol"], str).tolist(), np.asarray(trials["test"], str).tolist()
+def _sides(trials: Mapping[str, ArrayLike]) -> Ids:
+    return np.asarray(trials["enrol"], str), np.asarray(trials["test"], str)
+
+
+def _hashes(ids: Ids) -> np.ndarray:
+    """A number for each pair, because numbers sort far faster than text."""
+    total = np.zeros(len(ids[0]), np.uint64)
+    for seed, side in enumerate(ids):
+        codes = np.ascontiguousarray(side)[:, None].view(np.uint32)
+        weights = np.random.PCG64(seed).random_raw(codes.shape[1])
+        total += np.einsum("nk,k->n", codes, weights)
+    return total
+
+
+def _join(table: Columns, found: Ids, wanted: Ids, scores: np.ndarray) -> np.ndarray:
+    """The row of each wanted pair."""
+    have, need = _hashes(found), _hashes(wanted)
+    order, asked, rows = have.argsort(), need.argsort(), np.empty(len(need), int)
+    if len(starts := run_starts(have := have[order])) < len(have):
+        last = np.maximum.reduceat(order, starts).repeat(np.diff(starts, append=len(have)))
+        for row in last[~np.isclose(scores[order], scores[last], atol=1e-5)][:1].tolist():
+            raise ValueError(f"{table.place(row)}: this trial has two scores. Keep one.")
+        order = last
+    rows[asked] = order.take(have.searchsorted(need[asked]), mode="clip")
+    is_missing = (found[0].take(rows) != wanted[0]) | (found[1].take(rows) != wanted[1])
+    if len(missing := np.flatnonzero(is_missing)):
+        raise ValueError(
+            f"{len(missing)} of {len(rows)} trials have no score in {table.path}; the first is "
+            f"'{wanted[0][missing[0]]} {wanted[1][missing[0]]}'. Score them, or take them out."
+        )
+    return rows
 
 
 def write_scores(path: FilePath, trials: Mapping[str, ArrayLike], scores: ArrayLike) -> None:
@@ -132,7 +160,8 @@ def write_scores(path: FilePath, trials: Mapping[str, ArrayLike], scores: ArrayL
     >>> Path("scores.txt").read_text()
     'a b 0.25\\n'
     """
-    pairs, scores = list(zip(*_sides(trials), strict=True)), np.asarray(scores, dtype=float)
+    pairs = list(zip(*(side.tolist() for side in _sides(trials)), strict=True))
+    scores = np.asarray(scores, dtype=float)
     if scores.shape != (len(pairs),):
         raise ValueError(f"There are {len(pairs)} trials, but scores has shape {scores.shape}.")
     for name in {name for pair in pairs for name in pair}:
@@ -169,32 +198,16 @@ def read_scores(path: FilePath, trials: Mapping[str, ArrayLike]) -> np.ndarray:
     array([ 2. , -1.5])
     """
     table, wanted = read_columns(path), _sides(trials)
-    known = set(wanted[0][:10_000])
-    matches = [sum(map(known.__contains__, cells[:10_000])) for cells in table.cells[:-1]]
+    known = set(wanted[0][:10_000].tolist())
+    matches = [sum(map(known.__contains__, x[:10_000].tolist())) for x in table.cells[:-1]]
     first = int(np.argmax(matches)) if matches else 0
-    column, has_sides = (
-        _score_column(table, first),
-        any(x[-2:] in (":a", ":b") for x in wanted[1][:1]),
-    )
+    cells = _score_column(table, first).tolist()
     try:
-        scores = np.array(column, float)
+        scores = np.fromiter(map(float, cells), float, len(cells))
     except ValueError:
-        scores = np.array(list(map(number, column)))
-    for row in np.flatnonzero(np.isnan(scores))[:1]:
+        scores = np.array(list(map(number, cells)))
+    for row in np.flatnonzero(np.isnan(scores))[:1].tolist():
         raise ValueError(f"{table.place(row)}: expected two ids and a score such as -1.25.")
-    if (found := _ids(table, first, has_sides)) == wanted:
-        return scores
-    pairs = list(map(" ".join, zip(*found, strict=True)))
-    row_of = dict(zip(pairs, range(len(pairs)), strict=True))
-    if len(row_of) < len(pairs):  # a repeated trial may differ by rounding
-        last = np.array([row_of[pair] for pair in pairs])
-        for row in last[~np.isclose(scores, scores[last], atol=1e-5)][:1]:
-            raise ValueError(f"{table.place(row)}: this trial has two scores. Keep one.")
-    asked = map(" ".join, zip(*wanted, strict=True))
-    rows = np.fromiter(map(row_of.get, asked, repeat(-1)), int, len(wanted[0]))
-    if len(missing := np.flatnonzero(rows < 0)):
-        raise ValueError(
-            f"{len(missing)} of {len(rows)} trials have no score in {path}; the first is "
-            f"'{wanted[0][missing[0]]} {wanted[1][missing[0]]}'. Score them, or take them out."
-        )
-    return scores[rows]
+    found = _ids(table, first, has_sides=any(x.endswith((":a", ":b")) for x in wanted[1][:1]))
+    is_in_order = all(map(np.array_equal, found, wanted, strict=True))
+    return scores if is_in_order else scores[_join(table, found, wanted, scores)]

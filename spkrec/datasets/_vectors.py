@@ -1,7 +1,5 @@
 """Embeddings that Kaldi, or a tool like it, has written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Embeddings from a pretrained network in ONNX format."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path

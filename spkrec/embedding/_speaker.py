@@ -1,7 +1,5 @@
 """Recordings to vectors, by a pretrained network and the front end that it was trained with."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 

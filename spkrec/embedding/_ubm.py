@@ -1,7 +1,5 @@
 """The universal background model, and the base of the embedders that are built on it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Cepstral mean and variance normalisation."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Self
 

@@ -1,7 +1,5 @@
 """What the extractors share: the sample rate, framing, deltas and column names."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Self
 
@@ -19,8 +17,8 @@ from spkrec.audio._limits import check_sample_rate
 from spkrec.features._framing import Framing, frame_log_energy
 from spkrec.features._speech import is_accept_or_reject, listen, require_speech, warn_if_narrow
 
-Analysis = Callable[[np.ndarray], np.ndarray]
-_Parts = tuple[np.ndarray, np.ndarray, Sound | None]
+type Analysis = Callable[[np.ndarray], np.ndarray]
+type _Parts = tuple[np.ndarray, np.ndarray, Sound | None]
 
 
 def delta(columns: np.ndarray) -> np.ndarray:

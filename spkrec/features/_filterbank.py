@@ -1,7 +1,5 @@
 """Kaldi's log mel filterbank."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

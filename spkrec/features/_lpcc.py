@@ -1,7 +1,5 @@
 """Linear-prediction cepstral coefficients."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from spkrec._base.parameters import check_count

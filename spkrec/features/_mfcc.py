@@ -1,7 +1,5 @@
 """Mel-frequency cepstral coefficients."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Voice activity detection by the Silero network."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Self
 
@@ -132,7 +130,7 @@ class SileroVAD(RaggedTransformer):
     def _keep(self, audio: Audio) -> np.ndarray:
         chunks = speech_chunks(load(audio, RATE, None).audio.samples, self.threshold, self.hangover)
         ends = np.arange(len(chunks) + 1) * CHUNK * audio.sample_rate // RATE
-        ends[-1] = max(ends[-1], len(audio.samples))
+        ends[-1] = max(int(ends[-1]), len(audio.samples))
         return chunks.repeat(np.diff(ends))[: len(audio.samples)]
 
     def _transform(self, X: Utterances) -> list[Audio]:

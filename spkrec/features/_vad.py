@@ -1,7 +1,5 @@
 """Voice activity detection by frame energy."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np

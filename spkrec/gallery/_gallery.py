@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from spkrec._base.labels import composed, differ_in_kind
 from spkrec.gallery._speech import Speech, Voices, run_starts
 
-Table = dict[str, np.ndarray]
+type Table = dict[str, np.ndarray]
 """Stacked arrays, each with a row per model or per test."""
 
 _BLOCK_SPEAKERS = 4096

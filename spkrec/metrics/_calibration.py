@@ -1,7 +1,5 @@
 """From scores to log-likelihood ratios."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

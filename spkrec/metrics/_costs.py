@@ -1,7 +1,5 @@
 """Detection costs, and the cost of log-likelihood ratios."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr

@@ -1,7 +1,5 @@
 """The diarization error rate."""
 
-from __future__ import annotations
-
 from typing import Literal, overload
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Confidence intervals by a bootstrap over speakers, whose trials are not independent."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import cast
 
@@ -17,8 +15,8 @@ from spkrec._base.types import Label, Seed
 from spkrec.metrics._rates import is_correct
 from spkrec.metrics._trials import Trials
 
-TrialList = Mapping[str, ArrayLike]
-Statistic = Callable[[np.ndarray], float]  # of how often each speaker was drawn
+type TrialList = Mapping[str, ArrayLike]
+type Statistic = Callable[[np.ndarray], float]  # of how often each speaker was drawn
 
 
 def _bootstrap(

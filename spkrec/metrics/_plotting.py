@@ -12,12 +12,12 @@ AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 _IN_LEGEND = "spkrec"
 
 
-def axes_or_new(ax: "Axes | None", **figure_options: Any) -> "Axes":
+def axes_or_new(ax: Axes | None, **figure_options: Any) -> Axes:
     pyplot = import_extra("matplotlib.pyplot", "plot", "Plotting")
     return pyplot.subplots(layout="constrained", **figure_options)[1] if ax is None else ax
 
 
-def add_to_legend(ax: "Axes", artist: "Artist", label: str, **legend_options: Any) -> None:
+def add_to_legend(ax: Axes, artist: Artist, label: str, **legend_options: Any) -> None:
     """Redraw the legend with one more entry, showing `$` and a leading `_` as they were typed."""
     artist.set(label=label, gid=_IN_LEGEND)
     theirs = ax.get_legend_handles_labels()[0]

@@ -1,7 +1,5 @@
 """Identification and verification error rates."""
 
-from __future__ import annotations
-
 import warnings
 
 import numpy as np

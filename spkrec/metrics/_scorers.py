@@ -1,7 +1,5 @@
 """Scorers for searches and cross-validation, built on `score_samples`."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted

@@ -1,7 +1,5 @@
 """Heat maps of a search."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Self

@@ -1,7 +1,5 @@
 """Calibration of scores to log-likelihood ratios."""
 
-from __future__ import annotations
-
 from copy import deepcopy
 from functools import partial
 from typing import Self

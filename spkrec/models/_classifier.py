@@ -1,7 +1,5 @@
 """What every classifier is: scores of enrolled speakers, and a gallery that threads can share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy

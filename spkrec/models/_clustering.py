@@ -1,9 +1,7 @@
 """Grouping vectors by voice."""
 
-from __future__ import annotations
-
 from numbers import Integral
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +16,7 @@ from spkrec._base.validation import check_vectors
 from spkrec._numerics.pooling import unit_length
 from spkrec.gallery._speech import evenly
 
-Count: TypeAlias = int | tuple[int, int] | range | None
+type Count = int | tuple[int, int] | range | None
 
 _MOST_IN_TREE = 5000
 # The cut-off lies this far from the cosine between voices to that within one. With more voices

@@ -1,7 +1,5 @@
 """Verification by the cosine between embeddings."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Adding up the scores of several verifiers."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
@@ -90,7 +88,7 @@ class FusedVerifier(MetaVerifier):
     def _members(self) -> dict[str, Model]:
         try:
             return dict(self.estimators)
-        except (TypeError, ValueError):  # fit reports this; get_params and set_params may not
+        except TypeError, ValueError:  # fit reports this; get_params and set_params may not
             return {}
 
     def get_params(self, deep: bool = True) -> dict[str, object]:

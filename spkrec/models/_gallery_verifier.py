@@ -1,7 +1,5 @@
 """The verifier that is a scorer and a gallery of its models."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial

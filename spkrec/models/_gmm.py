@@ -1,7 +1,5 @@
 """Closed-set identification with one Gaussian mixture per speaker."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from typing import Self
@@ -21,7 +19,7 @@ from spkrec._numerics.gmm import Densities, Mixture, centre_of, densities, mean_
 from spkrec.models._classifier import SpeakerClassifier
 
 # A speaker's mixture, the number of frames behind it, and the EM iterations it took.
-Entry = tuple[Mixture, int, int]
+type Entry = tuple[Mixture, int, int]
 
 
 def _fit_speaker(fit: Callable, task: tuple[list[np.ndarray], Entry | None]) -> Entry:
@@ -130,7 +128,7 @@ class GMMSpeakerID(SpeakerClassifier):
         self._set_gallery(gallery | dict(zip(speakers, entries, strict=True)))
 
     def _gallery(self) -> dict[Label, Entry]:
-        mixtures = map(Mixture, self.weights_, self.means_, self.covariances_)
+        mixtures = map(Mixture, self.weights_, self.means_, self.covariances_, strict=False)
         entries = zip(mixtures, self.n_frames_, self.n_iter_, strict=True)
         return dict(zip(self.classes_.tolist(), entries, strict=True))
 

@@ -1,7 +1,5 @@
 """Verification by likelihood ratios against a universal background model."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 

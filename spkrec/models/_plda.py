@@ -1,7 +1,5 @@
 """Verification by probabilistic linear discriminant analysis."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

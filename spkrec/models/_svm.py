@@ -1,7 +1,5 @@
 """Verification with one SVM per speaker."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from spkrec._base.parallel import Workers

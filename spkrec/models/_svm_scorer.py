@@ -38,7 +38,7 @@ class SVMScorer:
         return self.kernel.gamma
 
     def _speakers(self, voices: Voices) -> list[Speaker]:
-        spans = map(slice, self.pool_starts.tolist(), self.pool_starts[1:].tolist())
+        spans = map(slice, self.pool_starts.tolist(), self.pool_starts[1:].tolist(), strict=False)
         own_rows = dict(zip(self.pool_names.tolist(), spans, strict=True))
         speakers = []
         for name, items in zip(voices.names.tolist(), voices.each(), strict=True):

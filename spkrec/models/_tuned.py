@@ -1,7 +1,5 @@
 """A threshold from refitting a whole pipeline."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Self, cast
 

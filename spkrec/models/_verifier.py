@@ -1,7 +1,5 @@
 """A classifier that also accepts and rejects, by thresholds that it learns when first asked."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,7 +19,7 @@ from spkrec.thresholds._priors import Prior
 from spkrec.thresholds._rule import Thresholds, learn_thresholds
 from spkrec.thresholds._trials import NoThresholdError, Trials
 
-Guests = Sequence[tuple[Label | None, np.ndarray]]
+type Guests = Sequence[tuple[Label | None, np.ndarray]]
 """Speakers to model for one call: the label that each has, if any, and their rows of X."""
 
 _TWO_CLASS = (

@@ -6,7 +6,6 @@ A spkrec estimator declares its fitted attributes by annotating them, and a reco
 import dataclasses
 import inspect
 import numbers
-import types
 import typing
 from collections.abc import Callable
 from functools import cache
@@ -111,14 +110,16 @@ def state_of(kind: type) -> tuple[dict[str, object], frozenset[str]]:
         required: dict[str, object] = {name: object for name in names if name[0] != "?"}
     else:
         ours = [base for base in reversed(kind.__mro__) if base.__module__.startswith("spkrec")]
-        hints = (x for base in ours for x in inspect.get_annotations(base, eval_str=True).items())
+        hints = (x for base in ours for x in inspect.get_annotations(base).items())
         required = {name: hint for name, hint in hints if name.endswith("_")}
     return optional | required, frozenset(optional.keys() - required.keys())
 
 
 def conforms(value: object, hint: object) -> bool:
+    if isinstance(hint, typing.TypeAliasType):
+        return conforms(value, hint.__value__)
     origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
-    if origin in (types.UnionType, typing.Union):
+    if origin is typing.Union:
         return any(conforms(value, option) for option in arguments)
     wider = {float: numbers.Real, int: numbers.Integral, bool: bool | np.bool_}
     if not isinstance(value, wider.get(origin, origin)):  # type: ignore[arg-type,call-overload]

@@ -2,7 +2,6 @@
 
 import math
 from pathlib import PurePath
-from typing import TypeAlias
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
@@ -11,7 +10,7 @@ from spkrec._base.composition import is_search
 from spkrec._base.items import Audio, AudioFile, Frames
 from spkrec.persistence._classes import name_of, parameters_of, state_of
 
-Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
+type Json = bool | int | float | str | list[Json] | dict[str, Json] | None
 
 
 class Encoder:

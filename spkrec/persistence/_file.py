@@ -1,7 +1,5 @@
 """Writing and reading the archive."""
 
-from __future__ import annotations
-
 import glob
 import json
 import os

@@ -48,10 +48,8 @@ def _speech(items: list, labels: np.ndarray, origin: list[int], are_vectors: boo
 
 
 def _table(models: list[State]) -> State:
-    table = {
-        key: (_objects if key.startswith("support") else np.array)([model[key] for model in models])
-        for key in models[0]
-    }
+    columns = {key: [model[key] for model in models] for key in models[0]}
+    table = {k: _objects(x) if k.startswith("support") else np.array(x) for k, x in columns.items()}
     if "cohort_moments" in table:
         table["cohort_mean"], table["cohort_deviation"] = table.pop("cohort_moments").T.copy()
     return table

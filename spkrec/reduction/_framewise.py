@@ -1,7 +1,5 @@
 """Any scikit-learn transformer, applied to frames."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np

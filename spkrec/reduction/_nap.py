@@ -1,7 +1,5 @@
 """Nuisance attribute projection."""
 
-from __future__ import annotations
-
 from typing import Self
 
 import numpy as np

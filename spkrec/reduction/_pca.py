@@ -1,7 +1,5 @@
 """Principal components of pooled frames."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import Self
 

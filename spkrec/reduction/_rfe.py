@@ -1,7 +1,5 @@
 """Feature selection by SVM recursive feature elimination."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import Self
 
@@ -164,7 +162,7 @@ class SVMRFESelector(RowTransformer):
         return tags
 
 
-Halves = list[tuple[list[np.ndarray], list[np.ndarray]]]
+type Halves = list[tuple[list[np.ndarray], list[np.ndarray]]]
 
 
 def _halves(items: list[np.ndarray], labels: np.ndarray, origin: np.ndarray) -> Halves:

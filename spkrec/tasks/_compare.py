@@ -1,7 +1,5 @@
 """Whether two recordings are of one speaker, who need not be enrolled."""
 
-from __future__ import annotations
-
 from copy import copy
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Accepting, rejecting and naming voices."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Bunch

@@ -1,7 +1,5 @@
 """Who speaks when."""
 
-from __future__ import annotations
-
 from itertools import count
 
 import numpy as np

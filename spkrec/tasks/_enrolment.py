@@ -1,9 +1,6 @@
 """Adding speakers to a fitted model, and removing them."""
 
-from __future__ import annotations
-
 from contextlib import suppress
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +15,6 @@ from spkrec.tasks._judge import fitted_classifier, require_fair_front_end
 from spkrec.thresholds._front_end import learned_step
 from spkrec.thresholds._trials import NoThresholdError
 
-M = TypeVar("M", bound=Model)
-
 
 def learn_ahead(model: Model, verifier: SpeakerClassifier) -> None:
     """Learn the thresholds now, so that no claim has to wait for them."""
@@ -28,7 +23,7 @@ def learn_ahead(model: Model, verifier: SpeakerClassifier) -> None:
             verifier.thresholds()
 
 
-def enroll(model: M, X: Utterances, y: ArrayLike) -> M:
+def enroll[M: Model](model: M, X: Utterances, y: ArrayLike) -> M:
     """Add speakers, or more speech of enrolled ones, without the old audio.
 
     With a background, nobody else's scores change. Without one, whatever has learned from the
@@ -67,7 +62,7 @@ def enroll(model: M, X: Utterances, y: ArrayLike) -> M:
     return model
 
 
-def remove_speaker(model: M, speaker: Label) -> M:
+def remove_speaker[M: Model](model: M, speaker: Label) -> M:
     """Remove a speaker's model and stored speech, and update the threshold.
 
     The steps of a bare Pipeline, such as PCA, keep what they learned from all speakers together;

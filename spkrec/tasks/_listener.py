@@ -1,7 +1,5 @@
 """Naming speakers in audio that arrives in chunks."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Scoring a list of trials."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
@@ -9,7 +7,7 @@ from copy import deepcopy
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +20,7 @@ from spkrec._base.types import FilePath, Item, Model
 from spkrec.models import CosineVerifier
 from spkrec.tasks._judge import fitted_verifier
 
-Recordings: TypeAlias = Mapping[str, Item] | Bunch | FilePath
+type Recordings = Mapping[str, Item] | Bunch | FilePath
 
 
 def _is_corpus(value: object) -> bool:

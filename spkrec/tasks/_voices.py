@@ -38,7 +38,7 @@ def _holding_turns(vectors: np.ndarray, voices: np.ndarray, least: int) -> np.nd
     """Windows that straddle two turns cluster too, but never follow each other."""
     labels = (vectors @ voices.T).argmax(axis=1)
     repeats = np.bincount(labels[1:][labels[1:] == labels[:-1]], minlength=len(voices))
-    holds = repeats >= min(_LEAST_REPEATS, np.sort(repeats)[-min(least, len(voices))])
+    holds = repeats >= min(_LEAST_REPEATS, int(np.sort(repeats)[-min(least, len(voices))]))
     return voices[holds | ((voices @ voices[holds].T).max(axis=1) < _UNMISTAKABLE)]
 
 

@@ -1,7 +1,5 @@
 """Scoring a long recording window by window."""
 
-from __future__ import annotations
-
 import numpy as np
 from sklearn.utils import Bunch
 

@@ -17,7 +17,7 @@ _USUAL_GAP = 5  # standard deviations from the non-targets' tail up to the targe
 _MOST_SHRINKAGE = 4  # up to 1.6 for sound refits, and over 14 for collapsed ones
 # The mismatch of the background's own corpus, of another clean one, and of a noisy room.
 _LEAST_MISMATCH, _SOME_MISMATCH, _FULL_MISMATCH = (0.3, 1.2), 1.5, 5
-Pairs = dict[tuple[Label, Label], float]
+type Pairs = dict[tuple[Label, Label], float]
 
 
 class Thresholds(NamedTuple):
@@ -88,7 +88,8 @@ def _spread(trials: NonTargets) -> float:
 
 def _alike(trials: Trials, least_spread: float) -> Pairs:
     """Speakers whose scores against each other are no part of the strangers' distribution."""
-    spread, pairs = max(least_spread, _spread(trials.held_out), _spread(trials.background)), Pairs()
+    spread = max(least_spread, _spread(trials.held_out), _spread(trials.background))
+    pairs: Pairs = {}
     for voices in map(_closest, (trials.enrolled, trials.held_out)):
         for usual, pair, top in voices if len(voices) > 2 else ():
             if usual > voices[2 * len(voices) // 3][0] + _OUTLYING * spread:

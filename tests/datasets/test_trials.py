@@ -118,3 +118,22 @@ def test_unwritable_scores():
         write_scores("scores.txt", {"enrol": ["a b"], "test": ["c"]}, [1])
     with pytest.raises(ValueError, match="2 trials"):
         write_scores("scores.txt", KEY, [1])
+
+
+IDS = st.text("abc/._", min_size=1, max_size=4)
+GAPS = st.text(" \t", min_size=1, max_size=2)
+
+
+@given(
+    scores=st.dictionaries(st.tuples(IDS, IDS), st.floats(allow_nan=False), min_size=1),
+    gap=GAPS,
+    order=st.randoms(),
+)
+def test_scores_are_joined_as_a_dict_would(tmp_path_factory, scores, gap, order):
+    lines = [f"{a}{gap}{b}{gap}{score!r}" for (a, b), score in scores.items()]
+    lines += order.sample(lines, len(lines) // 3)  # a repeated line is harmless
+    order.shuffle(lines)
+    (path := tmp_path_factory.getbasetemp() / "joined.txt").write_text("\n".join(lines))
+    wanted = order.sample(list(scores), 1 + len(scores) // 2)
+    key = dict(zip(("enrol", "test"), zip(*wanted, strict=True), strict=True))
+    assert read_scores(path, key).tolist() == [scores[pair] for pair in wanted]
