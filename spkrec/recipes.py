@@ -219,7 +219,7 @@ def recognizer(
             [
                 ("mfcc", mfcc),
                 ("vad", EnergyVAD(hangover=0.6)),
-                ("cmvn", CMVN(variance=False, columns=centred)),
+                ("cmvn", CMVN(variance=False, columns=centred, copy=False)),
                 ("embed", SupervectorEmbedder(background=background, n_jobs=n_jobs)),
                 ("nap", NAP(1000, ridge=1.0, background=background)),
                 ("cosine", cosine),

@@ -78,6 +78,8 @@ class CMVN(RaggedTransformer):
         column removes just the gain.
     frame_step : float, default=0.01
         For `window` on your own matrices, in seconds. Extracted frames know their step.
+    copy : bool, default=True
+        False overwrites float32 input where it can, which halves the memory of a Pipeline.
 
     References
     ----------
@@ -100,11 +102,13 @@ class CMVN(RaggedTransformer):
         window: float | None = None,
         columns: Sequence[int] | None = None,
         frame_step: float = 0.01,
+        copy: bool = True,
     ) -> None:
         self.variance = variance
         self.window = window
         self.columns = columns
         self.frame_step = frame_step
+        self.copy = copy
 
     def fit(self, X: Utterances, y: ArrayLike | None = None) -> Self:
         """Check X, a sequence of frame matrices. There is nothing to learn."""
@@ -118,14 +122,20 @@ class CMVN(RaggedTransformer):
 
     def _normalise(self, item: np.ndarray) -> np.ndarray:
         step = getattr(item, "frame_step", None) or self.frame_step
+        values, copies = np.asarray(item), self.copy or not item.flags.writeable
+        if copies and self.columns is None:
+            return self._normalise_all(values, step)
+        columns, result = self._columns(values.shape[1]), values.copy() if copies else values
+        result[:, columns] = self._normalise_all(values[:, columns], step)
+        return result
+
+    def _columns(self, width: int) -> slice | np.ndarray:
         if self.columns is None:
-            return self._normalise_all(np.asarray(item), step)
-        columns, result = np.atleast_1d(self.columns), np.array(item)
-        width = item.shape[1]
+            return slice(None)
+        columns = np.atleast_1d(self.columns)
         if columns.dtype.kind != "i" or not all(-width <= c < width for c in columns):
             raise ValueError(f"columns must be indices below {width}, got {self.columns}.")
-        result[:, columns] = self._normalise_all(result[:, columns], step)
-        return result
+        return columns
 
     def _normalise_all(self, values: np.ndarray, step: float) -> np.ndarray:
         if self.window is not None:

@@ -33,6 +33,12 @@ def active_frames(
     return active
 
 
+def _rows(values: np.ndarray, keep: np.ndarray) -> np.ndarray:
+    """A view where only the ends are cut, which is usual with a hangover and saves a copy."""
+    span = slice(keep.argmax(), len(keep) - keep[::-1].argmax())
+    return values[span] if keep[span].all() else values.compress(keep, axis=0)
+
+
 class EnergyVAD(RaggedTransformer):
     """Keep the frames with speech in them, judged by their energy.
 
@@ -116,7 +122,7 @@ class EnergyVAD(RaggedTransformer):
             with blame(item, index):
                 step = getattr(item, "frame_step", None) or self.frame_step
                 keep = self._keep(self._log_energy(item), step)
-            selected.append(frames_like(item, np.asarray(item).compress(keep, axis=0), keep))
+            selected.append(frames_like(item, _rows(np.asarray(item), keep), keep))
         return selected
 
     def _keep(self, log_energy: np.ndarray, frame_step: float) -> np.ndarray:

@@ -40,3 +40,13 @@ def test_column_zero_is_the_gain(clip):
     np.testing.assert_array_equal(loud[:, 1:], frames[0][:, 1:])
     with pytest.raises(ValueError, match="indices below 60"):
         CMVN(columns=[60]).transform(frames)
+
+
+@pytest.mark.parametrize("columns", [None, [1]])
+def test_without_a_copy_the_result_is_the_same(columns, rng):
+    x = rng.normal(3, 2, (50, 3)).astype(np.float32)
+    (expected,), locked = CMVN(columns=columns).transform([x]), x.copy()
+    locked.flags.writeable = False
+    result, from_locked = CMVN(columns=columns, copy=False).transform([x, locked])
+    assert np.shares_memory(result, x)
+    np.testing.assert_array_equal([result, from_locked], [expected, expected])
