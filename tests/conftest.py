@@ -156,7 +156,7 @@ def onnx_network():
 
 
 VERIFIERS = {
-    "svm": SVMVerifier(n_landmarks=100),
+    "svm": SVMVerifier(n_landmarks=48),
     "exact-svm": SVMVerifier(solver="exact", max_impostor_frames=400),
     "gmm-ubm": GMMUBMVerifier(4),
     "cosine": CosineVerifier(),

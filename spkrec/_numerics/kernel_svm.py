@@ -10,6 +10,7 @@ from scipy.linalg.lapack import dtrtri
 from sklearn import config_context
 
 from spkrec._base.types import Matrices
+from spkrec._numerics.kernel_grid import GridStep, Side
 from spkrec._numerics.kernels import Kernel, KernelMap
 from spkrec._numerics.linear_svm import Problem, balanced_costs, solve
 from spkrec._numerics.pooling import frame_blocks
@@ -18,6 +19,7 @@ from spkrec._numerics.pooling import frame_blocks
 KEPT_VALUES = 2**26
 MAX_EXACT_FRAMES = 30_000
 _BLOCK_FRAMES = 256
+_TOL_BEFORE_STEP = 0.03  # the step also makes up for stopping early
 
 
 class Speaker(NamedTuple):
@@ -70,14 +72,32 @@ class NystroemSolver:
 
     def __call__(self, speakers: Sequence[Speaker], tol: float = 1e-3) -> np.ndarray:
         """A row per speaker: the landmarks' coefficients, then the intercept."""
+        return self._solve(self._problem(speakers), tol)
+
+    def refined(self, step: GridStep, speakers: Sequence[Speaker]) -> tuple[np.ndarray, np.ndarray]:
+        """The same rows, and for each the coefficients of a grid."""
+        weights = self._solve(problem := self._problem(speakers), _TOL_BEFORE_STEP)
+        rounded = weights.astype(self.pool.dtype)
+        excesses, grids = 1 + rounded @ self.pool.T, []
+        for i, (speaker, w, excess) in enumerate(zip(speakers, rounded, excesses, strict=True)):
+            excess[speaker.own_rows] = 0
+            shortfall = 1 - np.concatenate([block @ w for block in problem.positives[i]])
+            own = Side.of(shortfall, problem.positive_costs[i], +1)
+            impostors = Side.of(excess, problem.negative_costs[i], -1)
+            grids.append(step(w[:-1], np.concatenate(speaker.items), own, impostors))
+        return weights, np.array(grids)
+
+    def _solve(self, problem: Problem, tol: float) -> np.ndarray:
+        start = np.zeros((len(problem.positives), len(self.penalty)))
+        return solve(problem, start, self._precondition, tol)
+
+    def _problem(self, speakers: Sequence[Speaker]) -> Problem:
         own_rows = np.array([speaker.own_rows.indices(len(self.pool))[:2] for speaker in speakers])
         n_positive = np.array([sum(map(len, speaker.items)) for speaker in speakers])
         n_negative = len(self.pool) - np.diff(own_rows)[:, 0]
         positives = [self._positives(speaker.items) for speaker in speakers]
         costs = balanced_costs(self.C, n_positive, n_negative)
-        problem = Problem(self.pool, own_rows, positives, *costs, self.penalty)
-        start = np.zeros((len(speakers), len(self.penalty)))
-        return solve(problem, start, self._precondition, tol)
+        return Problem(self.pool, own_rows, positives, *costs, self.penalty)
 
     def _precondition(self, gradients: np.ndarray) -> np.ndarray:
         return gradients.astype(self.pool.dtype) @ self.inverse_factor @ self.inverse_factor.T
@@ -87,7 +107,7 @@ def check_exact_size(n_frames: int) -> None:
     if n_frames > MAX_EXACT_FRAMES:
         raise ValueError(
             f"An exact SVM on {n_frames} frames is over the limit of {MAX_EXACT_FRAMES}: its "
-            f"kernel matrix would take {8 * n_frames**2 / 1e9:.0f} GB. Use solver='nystroem', "
+            f"kernel matrix would take {8 * n_frames**2 / 1e9:.0f} GB. Use solver='auto', "
             "or lower max_impostor_frames."
         )
 

@@ -8,6 +8,7 @@ from spkrec._base.types import Matrices
 from spkrec._numerics.pooling import are_vectors, utterance_means
 
 _TILE_ROWS, _TILE_COLUMNS = 256, 512
+_LEAST_EXPONENT = -40
 
 
 class Kernel(NamedTuple):
@@ -36,6 +37,7 @@ class KernelMap:
         else:
             terms = [points]
         self._right = np.concatenate(terms, axis=1)
+        self._lowest = self._right[:, -2].min() if kernel.name == "rbf" else 0
 
     def _left(self, frames: np.ndarray) -> np.ndarray:
         ones = np.ones((len(frames), 1), self.dtype)
@@ -49,8 +51,10 @@ class KernelMap:
     def _apply(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         values = left @ right.T
         if self.kernel.name == "rbf":
-            # Clipping avoids denormal numbers, which slow some CPUs a hundredfold.
-            np.exp(values.clip(-40, 0, out=values), out=values)
+            # Remote frames would give denormal numbers, which slow some CPUs a hundredfold.
+            if 2 * (self._lowest - self.kernel.gamma * left[:, -1].max()) < _LEAST_EXPONENT:
+                values.clip(_LEAST_EXPONENT, 0, out=values)
+            np.exp(values, out=values)
         elif self.kernel.name == "poly":
             base = values.copy()
             for _ in range(self.kernel.degree - 1):

@@ -5,6 +5,7 @@ import numpy as np
 from spkrec._base.parallel import Workers
 from spkrec._base.parameters import check_between, check_count, check_option, draw_seed
 from spkrec._base.types import Background, Seed
+from spkrec._numerics.kernel_grid import Grid
 from spkrec._numerics.kernels import Kernel
 from spkrec._numerics.pooling import require_distinct_means, sample_frames
 from spkrec.gallery._speech import Speech
@@ -13,6 +14,7 @@ from spkrec.models._scorer import learned
 from spkrec.models._svm_scorer import SVMScorer
 
 _MOST_VECTORS_FOR_EXACT = 5000
+_LANDMARKS = {"nystroem": 1536, "refined": 256}
 
 
 class SVMVerifier(GalleryVerifier):
@@ -27,15 +29,18 @@ class SVMVerifier(GalleryVerifier):
     gamma : float, "scale" or "auto", default="scale"
         As in scikit-learn's SVC. With a background, "scale" is taken from it alone.
     kernel : {"rbf", "linear", "poly"}, default="rbf"
-    solver : {"auto", "exact", "nystroem"}, default="auto"
+    solver : {"auto", "exact", "nystroem", "refined"}, default="auto"
         "exact" gives the solution of SVC, for at most 30,000 frames per SVM. "nystroem" fits a
-        squared-hinge SVM on landmarks, in time linear in the number of frames. "auto" is
-        "exact" for up to 5,000 vectors, and "nystroem" for more, and for frames.
+        squared-hinge SVM on landmarks, in time linear in the number of frames. "refined", for the
+        RBF kernel, adds a Newton step on a far larger grid of landmarks, and on speech is as
+        accurate as "exact". "auto" is "refined" for frames and "exact" for up to 5,000 vectors,
+        and otherwise "nystroem".
     degree : int, default=3
     coef0 : float, default=0.0
         Both for the polynomial kernel.
-    n_landmarks : int, default=1536
-        Impostor frames on which "nystroem" expands every decision function.
+    n_landmarks : int, default=None
+        Impostor frames on which every decision function is expanded. By default 1536 for
+        "nystroem", and 256 for "refined".
     max_impostor_frames : int or None, default=10000
         The size of the random sample of impostor frames that all SVMs share. None uses all.
     background : label or collection of labels, default=None
@@ -91,7 +96,7 @@ class SVMVerifier(GalleryVerifier):
         *,
         degree: int = 3,
         coef0: float = 0.0,
-        n_landmarks: int = 1536,
+        n_landmarks: int | None = None,
         max_impostor_frames: int | None = 10_000,
         background: Background = None,
         normalization: str | None = None,
@@ -124,30 +129,37 @@ class SVMVerifier(GalleryVerifier):
         if self.gamma not in ("scale", "auto"):
             check_between("gamma, unless 'scale' or 'auto',", self.gamma)
         check_option("kernel", self.kernel, ("rbf", "linear", "poly"))
-        check_option("solver", self.solver, ("auto", "exact", "nystroem"))
+        check_option("solver", self.solver, ("auto", "exact", *_LANDMARKS))
+        if self.solver == "refined":
+            check_option("kernel, with solver='refined',", self.kernel, ("rbf",))
         check_count("degree", self.degree)
-        check_count("n_landmarks", self.n_landmarks)
+        if self.n_landmarks is not None:
+            check_count("n_landmarks", self.n_landmarks)
         if self.max_impostor_frames is not None:
             check_count("max_impostor_frames", self.max_impostor_frames, 2)
         if self.kernel == "linear" or (self.kernel, self.degree) == ("poly", 1):
             require_distinct_means(items, "A linear SVM")
 
+    def _auto_solver(self, speech: Speech, n_impostors: int) -> str:
+        if np.ndim(speech.X) == 2:
+            return "exact" if n_impostors <= _MOST_VECTORS_FOR_EXACT else "nystroem"
+        return "refined" if self.kernel == "rbf" else "nystroem"
+
     def learn_scorer(self, speech: Speech, names: np.ndarray, workers: Workers) -> SVMScorer:
         seed, voices = draw_seed(self.random_state), speech.grouped(names)
         pool, utterance = sample_frames(voices.items, self.max_impostor_frames, seed)
-        gamma, solver = self.gamma, self.solver
+        gamma = self.gamma
         if isinstance(gamma, str):
             variance = pool.var(dtype=np.float64) if gamma == "scale" else 1
             gamma = 1 / (pool.shape[1] * float(variance or 1))
-        if solver == "auto":
-            is_small = np.ndim(speech.X) == 2 and len(pool) <= _MOST_VECTORS_FOR_EXACT
-            solver = "exact" if is_small else "nystroem"
+        solver = self._auto_solver(speech, len(pool)) if self.solver == "auto" else self.solver
         if solver == "exact":
             landmarks = pool
         elif self.kernel == "linear" and pool.shape[1] <= len(pool):
             landmarks = np.eye(pool.shape[1], dtype=pool.dtype)  # nothing is approximated
         else:
-            landmarks = sample_frames([pool], self.n_landmarks, seed)[0]
+            landmarks = sample_frames([pool], self.n_landmarks or _LANDMARKS[solver], seed)[0]
+        grid = Grid.of(pool, landmarks) if solver == "refined" else None
         kernel = Kernel(self.kernel, float(gamma), self.degree, self.coef0)
         starts = utterance.searchsorted(np.append(voices.starts, len(speech)))
-        return SVMScorer(kernel, self.C, solver, landmarks, pool, voices.names, starts)
+        return SVMScorer(kernel, self.C, solver, landmarks, pool, voices.names, starts, grid)

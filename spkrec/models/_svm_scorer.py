@@ -9,6 +9,7 @@ import numpy as np
 from spkrec._base.items import object_array
 from spkrec._base.parallel import Workers, batches, frame_batches
 from spkrec._base.types import Matrices
+from spkrec._numerics.kernel_grid import Grid, GridMap, GridStep
 from spkrec._numerics.kernel_svm import (
     KEPT_VALUES,
     NystroemSolver,
@@ -32,6 +33,7 @@ class SVMScorer:
     pool: np.ndarray  # of impostor frames, speaker by speaker
     pool_names: np.ndarray
     pool_starts: np.ndarray  # and the end
+    grid: Grid | None = None
 
     @property
     def gamma(self) -> float:
@@ -60,8 +62,11 @@ class SVMScorer:
             return stacked(workers.map(self._exact_models, tasks, "SVMs"))
         solver = NystroemSolver(self.kernel, self.landmarks, self.pool, self.C)
         tasks = batches(speakers, sizes, KEPT_VALUES // max(len(self.landmarks), 1024))
-        weights = np.concatenate(workers.map(solver, tasks, "SVMs"))
-        return {"coefficients": weights[:, :-1].copy(), "intercept": weights[:, -1].copy()}
+        if self.grid is None:
+            return _expansions(np.concatenate(workers.map(solver, tasks, "SVMs")))
+        step = GridStep(self.kernel, self.grid, self.landmarks, self.pool)
+        parts = workers.map(partial(solver.refined, step), tasks, "SVMs")
+        return stacked([_expansions(weights) | {"grid": grids} for weights, grids in parts])
 
     def _exact_models(self, speakers: Sequence[Speaker]) -> Table:
         shared, own, intercepts = zip(
@@ -84,9 +89,19 @@ class SVMScorer:
         points = np.concatenate([self.landmarks[used], *models.get("support", ())])
         own = models.get("support_coefficients", ())
         shared = models["coefficients"][:, used]
-        score = partial(_mean_scores, KernelMap(self.kernel, points), shared, own)
+        kernel_map = KernelMap(self.kernel, points)
+        grid_map = self.grid and GridMap(self.kernel, self.grid)
+
+        def score(items: Matrices) -> np.ndarray:
+            scores = _mean_scores(kernel_map, shared, own, items)
+            return scores + grid_map.means(items) @ models["grid"].T if grid_map else scores
+
         parts = workers.map(score, frame_batches(tests["frames"]), "Scoring")
         return np.concatenate(parts) + models["intercept"]
+
+
+def _expansions(weights: np.ndarray) -> Table:
+    return {"coefficients": weights[:, :-1].copy(), "intercept": weights[:, -1].copy()}
 
 
 def _mean_scores(

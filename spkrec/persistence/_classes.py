@@ -16,6 +16,7 @@ import numpy as np
 from spkrec import channel, embedding, features, metrics, models, reduction
 from spkrec._base.items import Audio, Degraded
 from spkrec._numerics.gmm import Mixture
+from spkrec._numerics.kernel_grid import Grid
 from spkrec._numerics.kernels import Kernel
 from spkrec.gallery._gallery import Block, Gallery
 from spkrec.gallery._speech import Speech
@@ -30,7 +31,7 @@ from spkrec.thresholds._folds import Fold
 from spkrec.thresholds._trials import NonTargets, Trials
 
 _RECORDS = [
-    *(Audio, Degraded, Kernel, Mixture),
+    *(Audio, Degraded, Grid, Kernel, Mixture),
     *(Block, Gallery, Speech),
     *(CosineScorer, GMMUBMScorer, Normalized, PLDAScorer, SVMScorer),
     *(Evidence, Fold, Impostors, NonTargets, Trials),

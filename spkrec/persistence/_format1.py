@@ -147,6 +147,8 @@ def _refits(state: State) -> State:
 def _verifier(node: Node) -> Node:
     old = node.state
     template = old["template_"]
+    if "solver_" in old:  # "auto" now picks another, whose scores would not match the saved models'
+        template.parameters["solver"] = old["solver_"]
     shared = _roles(old) | {key: old[key] for key in _INPUT if key in old} | {"template_": template}
     folds, start = [], 0
     for fold in old["held_out_"]:

@@ -48,6 +48,15 @@ def test_nystroem_follows_exact(small, kernel):
     assert np.corrcoef(exact.ravel(), approximate.ravel())[0, 1] > 0.95
 
 
+def test_refining_leaves_less_to_exact(small):
+    X, y = small
+    exact, plain, refined = (
+        SVMVerifier(solver=solver, n_landmarks=40).fit(X[::2], y[::2]).score_samples(X[1::2])
+        for solver in ("exact", "nystroem", "refined")
+    )
+    assert np.std(refined - exact) < np.std(plain - exact)
+
+
 def test_the_impostor_cap_is_seeded(small):
     first, again, other = (
         SVMVerifier(max_impostor_frames=100, random_state=seed).fit(*small).impostor_frames_
@@ -60,15 +69,18 @@ def test_the_impostor_cap_is_seeded(small):
 
 def test_auto_solver(small):
     X, y = small
-    assert SVMVerifier().fit(X, y).solver_ == "nystroem"
+    assert SVMVerifier().fit(X, y).solver_ == "refined"
+    assert SVMVerifier(kernel="poly", n_landmarks=9).fit(X, y).solver_ == "nystroem"
     assert SVMVerifier().fit([item[0] for item in X], y).solver_ == "exact"
 
 
 def test_refusals(small, rng):
     with pytest.raises(ValueError, match="CMVN after"):
         SVMVerifier(kernel="linear").fit(CMVN().transform(small[0]), small[1])
+    with pytest.raises(ValueError, match="kernel, with solver='refined'"):
+        SVMVerifier(kernel="poly", solver="refined").fit(*small)
     lopsided = [rng.normal(size=(200_000, 2)), rng.normal(size=(50, 2))], ["a", "b"]
-    with pytest.raises(ValueError, match=r"limit of 30000.*nystroem"):
+    with pytest.raises(ValueError, match=r"limit of 30000.*auto"):
         SVMVerifier(solver="exact").fit(*lopsided)
     with pytest.raises(ValueError, match="belongs to 'a'"):
         SVMVerifier(max_impostor_frames=5).fit(*lopsided)

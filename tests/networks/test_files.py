@@ -70,7 +70,7 @@ def test_external_data_comes_along_and_then_needs_no_connection(hub, onnx_networ
     )
     for offline in ("0", "1"):
         assert str(round(float(expected.sum()), 4)) in run(
-            program, HF_ENDPOINT=hub, HF_HUB_OFFLINE=offline
+            program, HF_ENDPOINT=hub, HF_HUB_OFFLINE=offline, HF_HUB_ETAG_TIMEOUT="10"
         )
 
 

@@ -26,7 +26,7 @@ def test_windows(crowd):
     )
     assert windows.start.tolist() == [0, 2, 4, 5.5]
     assert windows.speaker.tolist() == ["s00", "?", "s01", "?"]
-    np.testing.assert_allclose(windows.scores[0], model.score_samples(crowd.X[:1])[0], atol=1e-5)
+    np.testing.assert_allclose(windows.scores[0], model.score_samples(crowd.X[:1])[0], atol=3e-4)
     assert np.isnan(windows.scores[1]).all()
 
 

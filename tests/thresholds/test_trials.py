@@ -27,8 +27,8 @@ def test_strangers_are_kept_out(make_verifier, population, background):
     assert np.mean([verify(model, strangers, speaker) for speaker in model.classes_]) < 0.03
     assert np.mean(identify(model, strangers, unknown="?") != "?") < 0.03
     assert verify(model, X, y).mean() > 0.2
-    scores = model.score_samples(X)[np.arange(len(y)), model.classes_.searchsorted(y)]
-    np.testing.assert_array_equal(verify(model, X, y), scores >= final_step(model).threshold_)
+    passes = model.score_samples(X) >= final_step(model).speaker_thresholds()
+    np.testing.assert_array_equal(verify(model, X, y), passes[y[:, None] == model.classes_])
 
 
 def test_too_few_impostors(make_verifier, population):
