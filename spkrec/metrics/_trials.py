@@ -74,7 +74,8 @@ class Trials(NamedTuple):
     def corners(self) -> tuple[np.ndarray, np.ndarray]:
         """The error rates where the curve can turn, from accepting all to rejecting all."""
         fewer = min(self, key=len)
-        scores = fewer[np.append(True, fewer[1:] != fewer[:-1])]
+        is_new = fewer[1:] != fewer[:-1]
+        scores = fewer.compress(np.append(True, is_new))
         rates = np.empty((2, 2 * len(scores) + 2))
         rates[:, 0], rates[:, -1] = (1, 0), (0, 1)
         rates[:, 1:-1:2], rates[:, 2:-1:2] = self.errors(scores), self.errors(scores, "right")

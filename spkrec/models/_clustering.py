@@ -112,7 +112,8 @@ def _without_strays(vectors: np.ndarray, labels: np.ndarray, cosine: float) -> n
     lone, groups = np.flatnonzero(sizes[labels] == 1), np.flatnonzero(sizes > 1)
     if len(groups):
         best, scores = _nearest(vectors[lone], sums[groups] / sizes[groups, None])
-        labels[lone] = np.where(scores > cosine - _SCATTER, groups[best], labels[lone])
+        is_near = scores > cosine - _SCATTER
+        labels[lone[is_near]] = groups.take(best[is_near])
     return labels
 
 

@@ -136,7 +136,8 @@ class PLDAVerifier(GalleryVerifier):
         mean, variances, axes = principal_axes([utterance_means(items)])
         rank = max(np.count_nonzero(variances > 1e-9 * variances[0]), 1)
         count = min(self.n_components or max(len(items) // 4, 2), rank)
-        whitening = axes[:count] / np.sqrt(variances[:count, None] if variances[0] else 1)
+        deviations = np.sqrt(variances[:count, None]) if variances[0] else 1
+        whitening = axes[:count] / deviations
         speakers = np.split(_whitened(items, mean, whitening, self.length_norm), starts[1:])
         covariances = fit_two_covariances(speakers)
         return PLDAScorer(

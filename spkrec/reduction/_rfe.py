@@ -190,7 +190,8 @@ def _beats_chance(halves: Halves, C: float, seed: int) -> bool:
     weights = np.vstack([-weights, weights]) if len(halves) == 2 else weights
     moments = [pooled_moments(second) for _, second in halves]
     means = np.array([mean for mean, _ in moments])
-    spread = np.sqrt(weights**2 @ np.mean([variance for _, variance in moments], axis=0)) + 1e-12
+    variances = np.mean([variance for _, variance in moments], axis=0)
+    spread = np.sqrt(weights**2 @ variances) + 1e-12
     separation = np.mean(np.vecdot(weights, means - means.mean(axis=0)) / spread)
     standard_error = sum(len(item) for _, second in halves for item in second) ** -0.5
     # The margin allows for neighbouring frames being far from independent.

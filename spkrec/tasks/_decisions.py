@@ -89,8 +89,8 @@ def identify(
     speakers = judge.verifier.speakers_
     for rows, part, is_spoken in spoken_parts(model, X, min_speech) if len(speakers) else ():
         best, scores = judge.verifier.best_speakers(classifier_input(judge.model, part), 1)
-        is_known = is_spoken & judge.decide(best[:, 0], scores[:, 0], open_set=True)
-        found[rows] = np.where(is_known, best[:, 0], -1)
+        is_known = is_spoken & judge.decide(best := best.ravel(), scores.ravel(), open_set=True)
+        found.put(rows, np.where(is_known, best, -1))
     return named(speakers, found, unknown)
 
 

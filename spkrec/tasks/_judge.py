@@ -86,6 +86,6 @@ def named(speakers: np.ndarray, indices: np.ndarray, unknown: object) -> np.ndar
     """The speakers, and `unknown` for -1, with neither cast to the other's type."""
     is_alike = np.asarray(unknown).dtype.kind == speakers.dtype.kind
     dtype = np.result_type(speakers, np.asarray(unknown)) if is_alike else object
-    names = np.full(len(indices), unknown, dtype)
-    names[indices >= 0] = speakers[indices[indices >= 0]]
+    names, is_known = np.full(len(indices), unknown, dtype), indices >= 0
+    names[is_known] = speakers.take(indices.compress(is_known))
     return names
