@@ -78,6 +78,7 @@ class GridStep:
     def __init__(self, kernel: Kernel, grid: Grid, landmarks: np.ndarray, pool: np.ndarray) -> None:
         self._map = GridMap(kernel, grid)
         self._landmarks, self._pool = self._map(landmarks), self._map(pool)
+        self._sample = [_thinned(half, _SAMPLE_FRAMES) for half in self._pool]
         variances, self._bases = [], []
         for gram, rows in zip(self._map(grid.points), self._pool, strict=True):
             sample = _thinned(rows, 16 * len(gram)).astype(np.float64)
@@ -113,7 +114,7 @@ class GridStep:
         coefficients = (left @ step @ right.T).astype(frames.dtype)
 
         # Halves that depend on each other make it too long. Up to twice too long still descends.
-        first, second = (_thinned(half, _SAMPLE_FRAMES) for half in self._pool)
+        first, second = self._sample
         measured = float(np.mean(np.vecdot(first @ coefficients, second) ** 2))
         most = 2 * float(np.vdot(step**2, self._variances))
         return coefficients.ravel() * (most / measured if measured > most else 1)
