@@ -29,7 +29,7 @@ def paper_pipeline(memory=None):
         ("cmvn", CMVN()),
         ("pca", PCAReducer()),
     ]
-    return Pipeline([*steps, ("svm", SVMVerifier(n_landmarks=256))], memory=memory)
+    return Pipeline([*steps, ("svm", SVMVerifier(n_landmarks=48))], memory=memory)
 
 
 def test_processes_caches_and_the_default_score_agree(voice_folder):

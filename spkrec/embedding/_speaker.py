@@ -189,11 +189,11 @@ class SpeakerEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
             vectors = [embed(x) for x in _pieces(speech()) if len(x) >= _LEAST_SAMPLES]
             if not vectors:
                 raise ValueError("it is silent, steady or too short to be speech. Remove it.")
-            warn_if_narrow(sound := combined(sounds))
-            return unit_length(np.sum(vectors, axis=0)), sound
+            return unit_length(np.sum(vectors, axis=0)), combined(sounds)
 
         found = map_recordings(describe, X, self.n_jobs, self.verbose, type(self).__name__)
         vectors, sounds = map(list, zip(*found, strict=True))
+        warn_if_narrow(check_recordings(X), sounds, "enrol such audio too")
         return with_sounds(np.array(vectors), sounds), sounds
 
     @property

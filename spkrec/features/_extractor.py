@@ -138,8 +138,6 @@ class Extractor(RaggedTransformer):
             energy, sound = frame_log_energy(samples, framing), getattr(item, "sound", None)
             if listens and sound is None and not is_copy(item):
                 sound = listen(Audio(samples, rate))
-            if band > 5000:
-                warn_if_narrow(sound, " For such audio, fit with sample_rate=8000.")
             return analyse(_without_offset(samples, energy)), energy, sound
 
         def finish(started: list[_Parts]) -> list[_Parts]:
@@ -149,6 +147,8 @@ class Extractor(RaggedTransformer):
 
         # Put together here, because a Dask worker would send back a plain array.
         done = map_recordings(start, X, self.n_jobs, self.verbose, type(self).__name__, finish)
+        if band > 5000:
+            warn_if_narrow(check_recordings(X), [x[2] for x in done], "fit with sample_rate=8000")
         return [make_frames(x, energy, framing.step_seconds, sound) for x, energy, sound in done]
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.fft import next_fast_len, rfft
 
-from spkrec._base.items import Audio, Sound
+from spkrec._base.items import Audio, Sound, source_of
 from spkrec._base.labels import group_by_label
 from spkrec._base.validation import describe
 from spkrec.features._framing import Framing, windowed_blocks
@@ -68,11 +68,13 @@ def _is_narrow(spectrum: np.ndarray) -> bool:
     return bool(high < 10**-4.7 * spectrum.sum() and high < 10**-1.9 * spectrum[70:108].sum())
 
 
-def warn_if_narrow(sound: Sound | None, remedy: str = "") -> None:
-    if sound is not None and sound.is_narrow:
+def warn_if_narrow(X: Sequence[object], sounds: Sequence[Sound | None], remedy: str) -> None:
+    if narrow := [x for x, sound in zip(X, sounds, strict=True) if sound and sound.is_narrow]:
+        which = source_of(narrow[0]) or "a recording"
+        which += f" and {len(narrow) - 1} more of these {len(X)}" if len(narrow) > 1 else ""
         warnings.warn(
-            "Some audio has nothing above 4 kHz, as on a telephone, whatever its file's rate. Its "
-            f"upper band is empty and scores suffer.{remedy}",
+            f"There is nothing above 4 kHz in {which}, as on a telephone, so the upper band is "
+            f"empty and scores suffer. If most of your audio is like that, {remedy}.",
             stacklevel=2,
         )
 

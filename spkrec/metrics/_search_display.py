@@ -31,6 +31,7 @@ class SearchDisplay:
     scores : array of shape (n_candidates,)
         Higher is better. If none is positive, as with `neg_eer_scorer`, their sizes are shown.
     score_name : str, default="Score"
+        "EER" and "CIR" are shown in percent.
 
     Attributes
     ----------
@@ -108,6 +109,7 @@ class SearchDisplay:
             for title, p in zip(titles, self.params, strict=True)
         ]
         maps[tuple(np.transpose(cells))] = shown
+        style = "{x:.1%}" if self.score_name in ("EER", "CIR") else "{x:.3f}"
 
         n_rows, n_columns = -(-len(panels) // _MOST_COLUMNS), min(len(panels), _MOST_COLUMNS)
         size = 1 + n_columns * (1.2 + 0.7 * len(columns)), n_rows * (1.2 + 0.55 * len(rows))
@@ -124,7 +126,7 @@ class SearchDisplay:
             ax.set_title(title, fontsize="medium", **AS_TYPED)
         for index, (panel, row, column) in enumerate(cells):
             frame = {"facecolor": "w", "alpha": 0.8, "edgecolor": "r" if index == best else "none"}
-            text = "failed" if np.isnan(shown[index]) else f"{shown[index]:.3f}"
+            text = "failed" if np.isnan(shown[index]) else style.format(x=shown[index])
             self.axes_[panel].text(column, row, text, ha="center", va="center", bbox=frame)
-        figure.colorbar(image, ax=self.axes_).set_label(self.score_name, **AS_TYPED)
+        figure.colorbar(image, ax=self.axes_, format=style).set_label(self.score_name, **AS_TYPED)
         return self

@@ -67,8 +67,9 @@ def test_a_narrow_band_is_told_from_the_spectrum(clips):
     wide_file = load_audio(TelephoneChannel().transform(clips[:1])[0], sample_rate=48000)
     with pytest.warns(UserWarning, match="nothing above 4 kHz"):
         SpeakerEmbedder().transform([wide_file])
-    with pytest.warns(UserWarning, match=r"nothing above 4 kHz.*sample_rate=8000"):
-        recipes.mfcc_gmm().fit([clips[1], wide_file], ["ann", "bob"])
+    soundfile.write("call.wav", *wide_file)
+    with pytest.warns(UserWarning, match=r"4 kHz in call.wav and 1 more of these 3.*rate=8000"):
+        recipes.mfcc_gmm().fit([clips[1], "call.wav", wide_file], ["ann", "bob", "bob"])
 
 
 def test_a_long_file_is_never_whole_in_memory(voices, onnx_network, monkeypatch):

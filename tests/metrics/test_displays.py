@@ -92,5 +92,6 @@ def test_a_search_as_heat_maps(vectors):
         {"svm__C": 10, "svm__gamma": 1, "pca__n_components": 8}
     )
     assert ax.images[0].get_array()[1, 1] == -search.cv_results_["mean_test_score"][row]
+    assert f"{-search.cv_results_['mean_test_score'][row]:.1%}" in [x.get_text() for x in ax.texts]
     with pytest.raises(ValueError, match="no parameter 'C'"):
         display.plot(x="C")

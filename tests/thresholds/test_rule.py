@@ -190,7 +190,7 @@ class TestOneSpeakerAndABackgroundFromElsewhere:
         X, y = speech("background")
         front_end = MFCCExtractor(deltas=1, frame_step=0.02), CMVN()
         steps = {
-            "svm": [SVMVerifier(background=y, n_landmarks=256)],
+            "svm": [SVMVerifier(background=y, n_landmarks=96)],
             "supervectors": [SupervectorEmbedder(32, background=y), CosineVerifier(background=y)],
         }
         return make_pipeline(*front_end, *steps[request.param]).fit(X, y)
