@@ -183,10 +183,10 @@ def svm_solvers():
         rows = np.concatenate([np.flatnonzero(y == s)[:n_clips] for s in np.unique(y)])
         X, y = with_background([X[row] for row in rows], y[rows], arrays("background"))
         X, X_test = front_end.fit_transform(channel(X)), front_end.transform(channel(X_test))
-        for settings, n_seeds in (({}, 3), ({"n_landmarks": 3072}, 2), ({"solver": "exact"}, 1)):
+        for settings, n_seeds in (({}, 3), ({"solver": "nystroem"}, 3), ({"solver": "exact"}, 1)):
             svm = spkrec.SVMVerifier(background=background(), **settings)
             fits = (svm.set_params(random_state=seed).fit(X, y) for seed in range(n_seeds))
-            rates = [f"{100 * (1 - fit.score(X_test, y_test)):.1f}" for fit in fits]
+            rates = [f"{100 * (1 - fit.score(X_test, y_test)):.2f}" for fit in fits]
             print_row(name, settings or "default", ", ".join(rates))
 
 

@@ -104,7 +104,7 @@ def compare(job, ours, peers=None, *, limit=None, note=None, memory=True):
             name = min(runs, key=lambda name: runs[name][0])
             peer_seconds, peer_result = runs[name]
             cells[3:5] = f"{name}, {show_time(peer_seconds)}", f"{peer_seconds / seconds:.1f}x"
-            if callable(peers[name]) and peer_seconds < 10:
+            if memory and callable(peers[name]) and peer_seconds < 10:
                 cells[5] = f"{memory / peak_memory(peers[name]):.2f}"
         if limit:
             cells[6] = f"{timed(limit)[0] / seconds:.0%}"

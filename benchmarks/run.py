@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_info
 SECTIONS = [
     "targets",
     "sweep",
+    "searches",
     "scale",
     "galleries",
     "pretrained",

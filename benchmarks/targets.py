@@ -145,7 +145,6 @@ def background_model(n_components=256, n_iter=10):
         lambda: train_ubm(frames, n_components, max_iter=n_iter, tol=0),
         rivals,
         limit=product_alone(2 * n_iter * len(everything), 127, n_components),
-        note=f"bob.learn.em takes {rivals.get('bob.learn.em', np.nan):.0f} s",
     )
 
 
@@ -170,27 +169,24 @@ def svms(every=20):
         "Exact SVM, fit 31 speakers",
         lambda: clone(exact).fit(frames, y),
         {"SVC": fitting},
-        note="No threshold is learned",
+        memory=False,
     )
     exact_scores = compare(
         "Exact SVM, score",
         lambda: exact.score_samples(tests),
         {"SVC": scoring},
+        memory=False,
         note=lambda scores, _: (
             f"SVC's time is scaled up from every {every}th recording; "
             f"scores differ by {abs(scores[::every] - their_scores).max():.0e}"
         ),
     )
-    for job, model in (
-        ("Default SVM, fit and score", default),
-        ("The same with threshold= set", clone(default).set_params(threshold=0)),
-    ):
-        compare(
-            job,
-            lambda: clone(model).fit(frames, y).score_samples(tests),
-            {"SVC": fitting + scoring},
-            note=lambda scores, _: f"EER {eer(scores)} against {eer(exact_scores)}",
-        )
+    compare(
+        "Default SVM, fit and score",
+        lambda: clone(default).fit(frames, y).score_samples(tests),
+        {"SVC": fitting + scoring},
+        note=lambda scores, _: f"EER {eer(scores)} against {eer(exact_scores)}",
+    )
 
 
 def svm_rfe(n_speakers=20):

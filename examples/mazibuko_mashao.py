@@ -36,7 +36,7 @@ frames, test_frames = front_end.fit_transform(X), front_end.transform(X_test)
 # As in the paper, the kernel stays the same for every dimension, and no threshold is learned.
 svm = SVMVerifier(gamma=1 / 36, background=background, threshold=0)
 if not arguments.corpus:
-    svm.set_params(n_landmarks=256)  # few frames need few
+    svm.set_params(n_landmarks=48)  # few frames need few
 print(f"{len(set(y) - set(background))} enrolled speakers, {len(X_test)} test recordings")
 # Seconds to train a speaker and to test a trial, on a Pentium 4 and NIST 2000.
 PAPER = {

@@ -33,7 +33,7 @@ y, y_test = voices.target[~is_test], voices.target[is_test]
 # ------
 # Each fold holds out whole sessions, and keeps every speaker in training.
 
-default = Pipeline([("pca", PCAReducer()), ("svm", SVMVerifier(n_landmarks=256))])
+default = Pipeline([("pca", PCAReducer()), ("svm", SVMVerifier())])
 grid = {"svm__C": [0.1, 1, 10], "svm__gamma": [0.01, 0.1], "pca__n_components": [12, 36]}
 search = GridSearchCV(default, grid, scoring=neg_eer_scorer, cv=StratifiedGroupKFold(2))
 search.fit(X, y, groups=voices.session[~is_test])
