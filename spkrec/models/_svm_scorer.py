@@ -22,6 +22,7 @@ from spkrec.gallery._gallery import Table, stacked
 from spkrec.gallery._speech import Voices
 
 _EXACT_SPEAKERS_PER_TASK = 8
+_MOST_MEANS = 2**22  # kernel values that a task holds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,35 +85,28 @@ class SVMScorer:
         return {"frames": items}
 
     def score(self, tests: Table, models: Table, workers: Workers) -> np.ndarray:
+        """One kernel block against the landmarks serves every speaker."""
         used = np.count_nonzero(models["coefficients"], axis=0) > 0
         used[0] = True
-        points = np.concatenate([self.landmarks[used], *models.get("support", ())])
-        own = models.get("support_coefficients", ())
         shared = models["coefficients"][:, used]
-        kernel_map = KernelMap(self.kernel, points)
-        grid_map = self.grid and GridMap(self.kernel, self.grid)
+        points = np.concatenate([self.landmarks[used], *models.get("support", ())])
+        kernel_map, grid_map = KernelMap(self.kernel, points), None
+        width = len(points)
+        if self.grid is not None:
+            grid_map, width = GridMap(self.kernel, self.grid), width + models["grid"].shape[1]
 
         def score(items: Matrices) -> np.ndarray:
-            scores = _mean_scores(kernel_map, shared, own, items)
+            means, start = kernel_map.means(items), shared.shape[1]
+            scores = means[:, :start] @ shared.T
+            for column, own in enumerate(models.get("support_coefficients", ())):
+                scores[:, column] += means[:, start : start + len(own)] @ own
+                start += len(own)
             return scores + grid_map.means(items) @ models["grid"].T if grid_map else scores
 
-        parts = workers.map(score, frame_batches(tests["frames"]), "Scoring")
-        return np.concatenate(parts) + models["intercept"]
+        runs = frame_batches(tests["frames"])
+        tasks = [task for run in runs for task in batches(run, [width] * len(run), _MOST_MEANS)]
+        return np.concatenate(workers.map(score, tasks, "Scoring")) + models["intercept"]
 
 
 def _expansions(weights: np.ndarray) -> Table:
     return {"coefficients": weights[:, :-1].copy(), "intercept": weights[:, -1].copy()}
-
-
-def _mean_scores(
-    kernel_map: KernelMap, shared: np.ndarray, own: Matrices, items: Matrices
-) -> np.ndarray:
-    """One kernel block against the landmarks serves every speaker; own support vectors follow."""
-    scores = []
-    for run in batches(items, [kernel_map.n_points] * len(items), 2**22):
-        means, start = kernel_map.means(run), shared.shape[1]
-        scores.append(means[:, :start] @ shared.T)
-        for column, coefficients in enumerate(own):
-            scores[-1][:, column] += means[:, start : start + len(coefficients)] @ coefficients
-            start += len(coefficients)
-    return np.concatenate(scores)
