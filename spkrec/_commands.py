@@ -111,10 +111,7 @@ def _enroll(options: Namespace, console: Console) -> None:
     added: dict[Label, int] = {}
 
     def add(name: Label, *files: FilePath) -> None:
-        if hasattr(model, "classes_"):
-            spkrec.enroll(model, files, name)
-        else:
-            model.fit(files, [name] * len(files))
+        spkrec.enroll(model, files, name)
         added[name] = added.get(name, 0) + len(files)
 
     with _alone_with(options.gallery), progress("People", len(people), console.verbose) as advance:

@@ -1,5 +1,7 @@
 """One clip a person, and nothing else."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -60,6 +62,25 @@ def test_compare_needs_no_fit_and_ignores_one(people):
     assert compare(recipes.pretrained(), a[0], b[0]).same is True
     assert not compare(recipes.pretrained(threshold=0.99), a[0], b[0]).same
     assert not compare(recipes.pretrained(false_accept_rate=1e-12), a[0], b[0]).same
+
+
+def test_a_comparison_is_its_decision_as_a_condition(people):
+    assert compare(recipes.pretrained(), people[0, 0], people[0, 1])
+    assert not compare(recipes.pretrained(), people[0, 0], people[1, 0])
+    with pytest.raises(ValueError, match="ambiguous"):
+        bool(compare(recipes.pretrained(), people[:2, 0], people[:2, 1]))
+
+
+def test_threads_can_start_a_gallery_by_enrolling(people):
+    model = recipes.pretrained()
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda i: enroll(model, people[i, :2], i), range(3)))
+    assert identify(model, people[:3, 2]).tolist() == [0, 1, 2]
+
+
+def test_two_people_numbered_0_and_1_are_not_silently_one(people):
+    with pytest.raises(ValueError, match="fit with names"):
+        identify(recipes.pretrained().fit(people[:2, 0], [0, 1]), people[:2, 1])
 
 
 def test_a_background_raises_the_threshold_to_its_own_scores(people):

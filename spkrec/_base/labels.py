@@ -19,6 +19,8 @@ def check_labels(y: ArrayLike | None, n_utterances: int, name: str = "y") -> np.
     """One speaker label per utterance."""
     if y is None:
         raise ValueError("This step requires y to be passed, but the target y is None.")
+    if isinstance(y, str):
+        raise ValueError(f"{name} needs a label per utterance. Pass [{y!r}] * len(X).")
     if isinstance(y, list | tuple):  # NumPy would turn a NaN among names into the name "nan"
         has_nan = any(label != label for label in y if np.isscalar(label))
         y = np.array(y, dtype=object if has_nan else None)

@@ -69,13 +69,16 @@ def download(file: HubFile, remedy: str = "pass its path") -> Path:
 def network_path(name: str) -> Path:
     """A pinned network: from the folder in SPKREC_MODELS if it is there, else from the hub."""
     folder = os.environ.get("SPKREC_MODELS")
-    if folder and (path := Path(folder, f"{name}.onnx").expanduser()).is_file():
-        return path
+    paths = {other: Path(folder or "", f"{other}.onnx").expanduser() for other in PINNED}
+    missing = [other for other, path in paths.items() if not (folder and path.is_file())]
+    if name not in missing:
+        return paths[name]
     place = folder or "a folder, and set the environment variable SPKREC_MODELS to that folder"
     others = (
         f"; likewise {other}.onnx, from https://huggingface.co/{file.repository}/resolve/"
         f"{file.revision}/{file.filename}"
         for other, file in PINNED.items()
-        if other != name
+        if other != name and other in missing
     )
-    return download(PINNED[name], f"save it as {name}.onnx in {place}{''.join(others)}")
+    remedy = f"save it as {name}.onnx in {place}{''.join(others)}"
+    return download(PINNED[name], f"{remedy}. In Python, recipes.recognizer needs no network")

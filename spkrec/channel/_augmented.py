@@ -93,7 +93,10 @@ class Augmented(Wrapper):
         given = check_labels(y, len(as_items(X)))
         require_own_labels(given, has_background=self.labels is not None)
         if self.labels is not None and not has_label(self.labels, given).any():
-            raise ValueError("No label of labels= occurs in y, so nothing is copied. Correct it.")
+            raise ValueError(
+                "None of the labels to copy, such as a background's, occurs in y. Add those "
+                "recordings to X and their labels to y, and pass the labels, not files or a folder."
+            )
         estimator = clone(self.estimator)
         if is_search(estimator):
             first = first_copies(origin, given)[np.concatenate(self._sources(X, given))]

@@ -21,8 +21,10 @@ def _plain_file(path: Path, place: object) -> Path:
 def _entries(path: Path, root: FilePath) -> Iterator[tuple[str, np.ndarray]]:
     kaldi = import_extra("kaldi_native_io", "kaldi", "Reading Kaldi's vectors")
     with path.open("rb") as file:
-        is_archive = re.match(rb"\s*\S+ (\0B| *\[)", file.read(4096))
-    if not is_archive:
+        start = file.read(4096)
+    if start.startswith((b"\x93NUMPY", b"PK\3\4")):
+        raise ValueError(f"{path} is NumPy's, not Kaldi's. Read it with numpy.load.")
+    if not re.match(rb"\s*\S+ (\0B| *\[)", start):
         for place, (key, *location) in read_fields(path, 1):
             name, offset = re.split(r"(:\d+)?$", "".join(location), maxsplit=1)[:2]
             source = f"{_plain_file(Path(root, name), place)}{offset or ''}"

@@ -193,7 +193,7 @@ class SpeakerEmbedder(ClassNamePrefixFeaturesOutMixin, StatelessTransformer):
 
         found = map_recordings(describe, X, self.n_jobs, self.verbose, type(self).__name__)
         vectors, sounds = map(list, zip(*found, strict=True))
-        warn_if_narrow(check_recordings(X), sounds, "enrol such audio too")
+        warn_if_narrow(check_recordings(X), sounds, "enrol over the same line")
         return with_sounds(np.array(vectors), sounds), sounds
 
     @property

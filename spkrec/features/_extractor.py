@@ -147,8 +147,9 @@ class Extractor(RaggedTransformer):
 
         # Put together here, because a Dask worker would send back a plain array.
         done = map_recordings(start, X, self.n_jobs, self.verbose, type(self).__name__, finish)
-        if band > 5000:
-            warn_if_narrow(check_recordings(X), [x[2] for x in done], "fit with sample_rate=8000")
+        if band > 5000:  # a lower rate would cost the rest their upper band, so it takes most
+            sounds = [sound for _, _, sound in done]
+            warn_if_narrow(check_recordings(X), sounds, "fit with sample_rate=8000", 0.5)
         return [make_frames(x, energy, framing.step_seconds, sound) for x, energy, sound in done]
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> np.ndarray:

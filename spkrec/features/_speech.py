@@ -68,13 +68,16 @@ def _is_narrow(spectrum: np.ndarray) -> bool:
     return bool(high < 10**-4.7 * spectrum.sum() and high < 10**-1.9 * spectrum[70:108].sum())
 
 
-def warn_if_narrow(X: Sequence[object], sounds: Sequence[Sound | None], remedy: str) -> None:
-    if narrow := [x for x, sound in zip(X, sounds, strict=True) if sound and sound.is_narrow]:
+def warn_if_narrow(
+    X: Sequence[object], sounds: Sequence[Sound | None], remedy: str, above_share: float = 0
+) -> None:
+    narrow = [x for x, sound in zip(X, sounds, strict=True) if sound and sound.is_narrow]
+    if len(narrow) > above_share * len(X):
         which = source_of(narrow[0]) or "a recording"
         which += f" and {len(narrow) - 1} more of these {len(X)}" if len(narrow) > 1 else ""
         warnings.warn(
             f"There is nothing above 4 kHz in {which}, as on a telephone, so the upper band is "
-            f"empty and scores suffer. If most of your audio is like that, {remedy}.",
+            f"empty and scores suffer. For such audio, {remedy}.",
             stacklevel=2,
         )
 

@@ -36,7 +36,7 @@ def speaker_indices(speakers: np.ndarray, labels: ArrayLike) -> np.ndarray:
     if not known.all():
         raise ValueError(
             f"Speaker {labels[~known].tolist()[0]!r} is not enrolled. The {len(speakers)} "
-            f"enrolled speakers include {speakers[:5].tolist()}; enroll() adds one."
+            f"enrolled speakers include {speakers[:5].tolist()}. Check the name."
         )
     return indices
 

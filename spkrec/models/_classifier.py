@@ -38,10 +38,14 @@ class SpeakerClassifier(ClassifierMixin, BaseEstimator):
     def __getstate__(self) -> dict[str, object]:
         return vars(self).copy()
 
+    def writing(self) -> Lock:
+        """The lock that whoever changes it holds."""
+        return self.__dict__.setdefault("_writing", Lock())
+
     @contextmanager
     def changing(self) -> Iterator[Self]:
         """A draft for `add_speech` and `drop_speaker`, which takes effect at once or not at all."""
-        with self.__dict__.setdefault("_writing", Lock()):
+        with self.writing():
             yield (draft := copy(self))
             self.__dict__.update({name: x for name, x in vars(draft).items() if name.endswith("_")})
 

@@ -1,5 +1,6 @@
 """Verification by probabilistic linear discriminant analysis."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -133,6 +134,12 @@ class PLDAVerifier(GalleryVerifier):
 
     def learn_scorer(self, speech: Speech, names: np.ndarray, workers: Workers) -> PLDAScorer:
         items, starts, _ = speech.grouped(names)
+        if len(starts) == len(items):
+            warnings.warn(
+                "No speaker that PLDA learns from has two utterances, so it cannot learn how a "
+                "voice varies. Label them by speaker, or use CosineVerifier.",
+                stacklevel=2,
+            )
         mean, variances, axes = principal_axes([utterance_means(items)])
         rank = max(np.count_nonzero(variances > 1e-9 * variances[0]), 1)
         count = min(self.n_components or max(len(items) // 4, 2), rank)

@@ -124,19 +124,20 @@ class Verifier(SpeakerClassifier):
                 f"{taken[0].item()!r} is an impostor label of this model. Enrol the speaker "
                 "under another label; to change the background, fit again."
             )
-        if self._is_two_class and speakers.tolist() != [1]:
+        if self.is_two_class and speakers.tolist() != [1]:
             raise ValueError(_TWO_CLASS)
         self._add(X, y, origin)
         self.evidence_ = self.evidence_.after_change(speakers)
 
     def drop_speaker(self, speaker: np.ndarray) -> None:
-        if self._is_two_class:
+        if self.is_two_class:
             raise ValueError(_TWO_CLASS)
         self._drop(speaker)
         self.evidence_ = self.evidence_.after_change(speaker, removed=True)
 
     @property
-    def _is_two_class(self) -> bool:
+    def is_two_class(self) -> bool:
+        """Whether the labels mean impostor and target."""
         return len(self.impostor_labels_) > len(self.background_)
 
     def _check_decision_parameters(self) -> None:
@@ -171,7 +172,7 @@ class Verifier(SpeakerClassifier):
         try:
             self.evidence_.trials = self.evidence_.trials or self.run_trials(rate)
             thresholds = learn_thresholds(
-                self.evidence_.trials, rate, prior, is_two_class=self._is_two_class
+                self.evidence_.trials, rate, prior, is_two_class=self.is_two_class
             )
         except NoThresholdError as reason:
             return str(reason)

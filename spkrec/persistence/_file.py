@@ -132,7 +132,7 @@ def load(path: FilePath, *, max_bytes: int = MAX_UNPACKED_BYTES) -> BaseEstimato
         except Exception as error:  # damage can surface in zipfile, zlib, json, NumPy or a class
             raise ValueError(
                 f"{path} is damaged, truncated or not a spkrec model ({type(error).__name__}: "
-                f"{error}). Restore it from a copy, or save the model again."
+                f"{error}). Check the name, or else restore the file from a copy."
             ) from error
     raise ValueError(f"{path} {refusal}")
 

@@ -18,6 +18,12 @@ from spkrec.thresholds._front_end import learned_step
 _PAIRS_PER_PASS = 128
 
 
+class Comparison(Bunch):
+    def __bool__(self) -> bool:
+        """Or ``if compare(...)`` would accept everyone, as a dict with keys is true."""
+        return bool(self.same)
+
+
 def _for_strangers(model: Model) -> Model:
     """A snapshot of the model, if it has learned nothing from its own speakers."""
     verifier = final_step(model)
@@ -82,7 +88,7 @@ def compare(model: Model, a: Item | Utterances, b: Item | Utterances) -> Bunch:
     -------
     Bunch
         ``score`` and ``same``: a float and a bool, or arrays of shape (n_pairs,). Where a side
-        holds less than 0.75 s of speech they are NaN and False.
+        holds less than 0.75 s of speech they are NaN and False. As a condition, it is ``same``.
 
     Examples
     --------
@@ -105,5 +111,5 @@ def compare(model: Model, a: Item | Utterances, b: Item | Utterances) -> Bunch:
             X = [side[row] for side in sides for row in both]
             scores[both], same[both] = _judge_pairs(now, X, len(both))
     if is_one:
-        return Bunch(score=float(scores[0]), same=bool(same[0]))
-    return Bunch(score=scores, same=same)
+        return Comparison(score=float(scores[0]), same=bool(same[0]))
+    return Comparison(score=scores, same=same)

@@ -87,6 +87,11 @@ def identify(
     """
     judge, found = Judge.of(model), np.full(count_utterances(X), -1)
     speakers = judge.verifier.speakers_
+    if judge.verifier.is_two_class and list(map(str, judge.verifier.classes_)) == ["0", "1"]:
+        raise ValueError(
+            "The labels 0 and 1 mean impostor and target, so identify would never name 0. If they "
+            "are two people, fit with names. Otherwise use verify(model, X, 1)."
+        )
     for rows, part, is_spoken in spoken_parts(model, X, min_speech) if len(speakers) else ():
         best, scores = judge.verifier.best_speakers(classifier_input(judge.model, part), 1)
         is_known = is_spoken & judge.decide(best := best.ravel(), scores.ravel(), open_set=True)

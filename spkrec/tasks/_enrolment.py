@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spkrec._base.composition import enrolment_input
+from spkrec._base.composition import enrolment_input, final_step
 from spkrec._base.labels import check_names, labels_for
 from spkrec._base.types import Label, Model, Utterances
 from spkrec.gallery._gallery import speaker_indices
@@ -33,7 +33,7 @@ def enroll[M: Model](model: M, X: Utterances, y: ArrayLike) -> M:
     Parameters
     ----------
     model : fitted classifier, Pipeline or search
-        Changed in place.
+        Changed in place. `recipes.pretrained` needs no fit first.
     X : sequence of n_utterances items
         Recordings must hold speech.
     y : one label, or array of shape (n_utterances,)
@@ -51,6 +51,10 @@ def enroll[M: Model](model: M, X: Utterances, y: ArrayLike) -> M:
     >>> enroll(model, X[4:], "zoe").classes_.tolist()
     ['s00', 's01', 'zoe']
     """
+    if isinstance(verifier := final_step(model), Verifier) and verifier.network_prior():
+        with verifier.writing():
+            if not hasattr(verifier, "classes_"):
+                return model.fit(X, labels_for(X, y))
     classifier, labels = fitted_classifier(model), labels_for(X, y)
     check_names(labels, len(labels))
     if isinstance(classifier, Verifier):

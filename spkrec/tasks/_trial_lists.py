@@ -55,6 +55,16 @@ def _item(recordings: Recordings, name: str) -> Item | None:
     return replace(call, channel="ab".index(name[-1])) if isinstance(call, AudioFile) else None
 
 
+def _check_sources(trials: object, recordings: object) -> None:
+    if isinstance(trials, str | os.PathLike):
+        raise TypeError(f"trials must be read first: datasets.read_trials({str(trials)!r}).")
+    if isinstance(recordings, str | os.PathLike):
+        if not Path(recordings).is_dir():
+            raise ValueError(f"{recordings} is no folder. For an ark or scp, use read_vectors.")
+    elif not isinstance(recordings, Mapping):
+        raise TypeError("recordings needs the ids. Pass dict(zip(ids, items)), or a folder.")
+
+
 def _with_gallery(model: Model, X: list[Item]) -> Model:
     """Plain cosines learn nothing from these two speakers, whom no trial names."""
     model = deepcopy(model)
@@ -103,9 +113,9 @@ def score_trials(
     trials : Bunch with ``enrol`` and ``test``, each of shape (n_trials,)
         As from `spkrec.datasets.read_trials`.
     recordings : path, mapping or a loader's Bunch
-        The folder that the ids are relative to, or a mapping from ids to items of X. In a Bunch,
-        an id is in its column ``utterance`` or ``id``, or is the end of a path, with or without
-        the extension.
+        The folder of audio that the ids are relative to, or a mapping from ids to items of X, such
+        as vectors. In a Bunch, an id is in its column ``utterance`` or ``id``, or is the end of a
+        path, with or without the extension.
     enrolments : mapping or a loader's Bunch, default=None
         Models of several recordings: each one's ids in `recordings`, or a corpus whose speakers
         they are.
@@ -125,8 +135,7 @@ def score_trials(
     verifier = final_step(model := snapshot(model))
     is_plain = isinstance(verifier, CosineVerifier) and verifier.normalization is None
     is_empty = is_plain and not hasattr(verifier, "classes_")
-    if not isinstance(recordings, Mapping) and not Path(recordings).is_dir():
-        raise ValueError(f"{recordings} is no folder. For an ark or scp file, use read_vectors.")
+    _check_sources(trials, recordings)
     enrolled = [] if is_empty else fitted_verifier(model).speakers_.tolist()
     enrol, test = (np.asarray(trials[side]).astype(str) for side in ("enrol", "test"))
     speakers = {str(label): i for i, label in enumerate(enrolled)}

@@ -1,6 +1,7 @@
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from spkrec.datasets import read_vectors
@@ -38,3 +39,10 @@ def test_bad_files(content, message):
     with pytest.raises(ValueError, match=message):
         read_vectors("x")
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(("write", "name"), [(np.save, "x.npy"), (np.savez, "x.npz")])
+def test_numpy_files_are_told_apart(write, name):
+    write(name, np.eye(2))
+    with pytest.raises(ValueError, match=r"numpy\.load"):
+        read_vectors(name)

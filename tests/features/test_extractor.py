@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spkrec import FilterbankExtractor, LPCCExtractor, MFCCExtractor
+from spkrec.datasets import make_speakers
 
 EXTRACTORS = [MFCCExtractor, LPCCExtractor, FilterbankExtractor]
 
@@ -68,3 +69,8 @@ class TestEveryExtractor:
 def test_bad_settings(extractor, message, clip):
     with pytest.raises(ValueError, match=message):
         extractor.fit([clip])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_few_dull_voices_are_no_reason_for_a_lower_rate():
+    MFCCExtractor().fit_transform(*make_speakers(3, 4, duration=1.0, return_X_y=True))

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy.stats import multivariate_normal
 
 from spkrec import PLDAVerifier
@@ -23,3 +24,8 @@ def test_plda_recovers_a_known_model_and_scores_by_it(rng):
 
     expected = [joint(*X[y == 0], x) - joint(*X[y == 0]) - joint(x) for x in X[:9]]
     np.testing.assert_allclose(model.score_samples(X[:9])[:, 0], expected, atol=1e-8)
+
+
+def test_labels_that_show_no_voice_twice_are_told(rng):
+    with pytest.warns(UserWarning, match="Label them by speaker"):
+        PLDAVerifier(background="others").fit(rng.normal(size=(30, 4)), ["others"] * 30)

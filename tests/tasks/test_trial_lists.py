@@ -67,3 +67,10 @@ def test_the_sides_of_a_nist_call(voices):
         np.testing.assert_allclose(
             score_trials(model, read_trials("key"), recordings), expected, 1e-6
         )
+
+
+def test_an_unread_list_and_vectors_without_ids_are_told_the_fix():
+    with pytest.raises(TypeError, match=r"read_trials\('key.txt'\)"):
+        score_trials(CosineVerifier(), "key.txt", {})
+    with pytest.raises(TypeError, match=r"dict\(zip"):
+        score_trials(CosineVerifier(), {"enrol": ["0"], "test": ["1"]}, np.eye(2))
