@@ -42,7 +42,7 @@ parser.add_argument("--output", type=Path, default=Path("results"), help="where 
 arguments = parser.parse_args()
 SIZES = [3, 6, 10, 15, 19, 25, 32, 40, 48, 55, 63] if arguments.corpus else [15, 19, 63]
 
-corpus = corpus_or_synthetic(arguments.corpus, 8, snr=(10, 20), n_utterances=8, duration=1.0)
+corpus = corpus_or_synthetic(arguments.corpus, 6, snr=(10, 20), n_utterances=8, duration=1.0)
 (X, y), (X_test, y_test) = enrol_and_test(corpus, most_speakers=90)
 SIZE = f"{len(set(y))} speakers and {len(y_test)} tests"
 audio = {"clean": np.append(X, X_test)}

@@ -22,14 +22,14 @@ parser.add_argument("background", nargs="?", help="by default 'background', besi
 parser.add_argument("--output", type=Path, default=Path("results"), help="where the plot goes")
 arguments = parser.parse_args()
 
-corpus = corpus_or_synthetic(arguments.corpus, 14, snr=(5, 15), n_utterances=8, duration=1.0)
+corpus = corpus_or_synthetic(arguments.corpus, 10, snr=(5, 15), n_utterances=8, duration=1.0)
 (X, y), (X_test, y_test) = enrol_and_test(corpus)
 if arguments.corpus:
     impostors = load_corpus(arguments.background or Path(arguments.corpus).parent / "background")
     X, y = np.append(X, impostors.data), np.append(y, np.char.add("impostor ", impostors.target))
     background = [label for label in np.unique(y) if label.startswith("impostor ")]
 else:
-    background = np.unique(y)[10:]
+    background = np.unique(y)[7:]
 
 front_end = make_pipeline(TelephoneChannel(n_jobs=-1, verbose=1), LPCCExtractor(), EnergyVAD())
 frames, test_frames = front_end.fit_transform(X), front_end.transform(X_test)

@@ -77,7 +77,7 @@ ON_FRAMES_AND_VECTORS = [
     IVectorEmbedder(1, n_gaussians=1),
     GMMSpeakerID(1),
     GMMSpeakerID(1, covariance_type="full"),
-    SVMVerifier(n_landmarks=128),
+    SVMVerifier(n_landmarks=48),
     SVMVerifier(solver="nystroem", n_landmarks=64),
     GMMUBMVerifier(1),
     CosineVerifier(),

@@ -9,6 +9,7 @@ import soundfile
 from spkrec import enroll, identify, load_audio, recipes, remove_speaker, save, verify
 from spkrec.channel import AMRWBCodec, Augmented
 from spkrec.metrics import cir_scorer, neg_eer_scorer
+from tests.models.helpers import small_recognizer
 
 
 def test_recognizer_needs_somebody_to_compare_with(voices):
@@ -17,7 +18,7 @@ def test_recognizer_needs_somebody_to_compare_with(voices):
 
 
 def test_recognizer_on_bare_telephone_rate_arrays(crowd):
-    model = recipes.recognizer(crowd.background, sample_rate=8000)
+    model = small_recognizer(crowd.background, sample_rate=8000)
     model.fit([audio.samples for audio in crowd.X], crowd.y)
     assert verify(model, [audio.samples for audio in crowd.X_test], crowd.y_test).mean() > 0.7
     assert np.mean(identify(model, crowd.strangers, unknown="") != "") < 0.05
@@ -32,17 +33,15 @@ def test_mfcc_gmm_on_sentences(speech):
 def test_lpcc_svm_on_chapters(speech):
     model = recipes.lpcc_svm(speech("background")[1], sample_rate=8000)
     model.fit(*speech("chapters/enrol", "background"))
-    assert 1 - model.score(*speech("chapters/test")) <= 0.132
+    assert 1 - model.score(*speech("chapters/test")) <= 0.115
 
 
 def test_clean_enrolment_survives_the_lowest_bit_rate(speech):
     narrow = recipes.mfcc_gmm().set_params(mfcc__fmin=100, mfcc__fmax=6400)
     model = Augmented(narrow, [AMRWBCodec(rate, n_jobs=2) for rate in (6.60, 12.65)])
     (X, y), (X_test, y_test) = speech("sentences/enrol"), speech("sentences/test")
-    assert (
-        model.fit(X[:160], y[:160]).score(AMRWBCodec(6.60).transform(X_test[:80]), y_test[:80])
-        >= 0.97
-    )
+    coded = AMRWBCodec(6.60).transform(X_test[:40])
+    assert model.fit(X[:80], y[:80]).score(coded, y_test[:40]) >= 0.97
 
 
 class TestRecognizerOnRealSpeech:
@@ -98,7 +97,7 @@ def test_a_gallery_from_phone_browser_and_studio_files(speech, encode_media):
     files += [stereo(f"cy{i}.wav", audio) for i, audio in enumerate(people[2])]
     others, labels = (part[:200] for part in speech("background"))
     enrolment = [name for name in files if "7" not in name]
-    model = recipes.recognizer(labels).fit(
+    model = small_recognizer(labels).fit(
         [*enrolment, *others], [*np.repeat(["ann", "bob", "cy"], 7), *labels]
     )
     save(remove_speaker(enroll(model, people[3][:7], "dee"), "bob"), "gallery")

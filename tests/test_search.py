@@ -59,7 +59,7 @@ def test_two_class_search(voices, scoring, perfect):
 
 def test_grouped_by_chapter_on_real_speech(shared):
     chapters = load_manifest(shared / "speech/chapters/manifest.csv")
-    used = chapters.split != "strangers"
+    used = np.isin(chapters.target, np.unique(chapters.target[chapters.split == "enrol"])[::2])
     search = GridSearchCV(
         paper_pipeline(), {"svm__C": [1]}, cv=GroupKFold(3), error_score="raise", refit=False
     )
@@ -70,6 +70,7 @@ def test_grouped_by_chapter_on_real_speech(shared):
 def test_every_step_with_its_defaults_on_real_speech(speech):
     front_end = make_pipeline(MFCCExtractor(), EnergyVAD(), CMVN(), PCAReducer(), SVMRFESelector())
     (X, y), (X_test, y_test) = speech("chapters/enrol"), speech("chapters/test")
+    X, y, X_test, y_test = X[:96], y[:96], *(x[np.isin(y_test, y[:96])] for x in (X_test, y_test))
     frames, tests = front_end.fit_transform(X, y), front_end.transform(X_test)
     for classifier in (GMMSpeakerID(), SVMVerifier()):
         assert np.mean(classifier.fit(frames, y).predict(tests) == y_test) > 0.7

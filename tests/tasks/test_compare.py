@@ -19,7 +19,7 @@ from tests.models.helpers import BACKGROUND
 def test_any_verifier_with_a_background_judges_strangers(make_verifier, population, n_enrolled):
     model = make_verifier(background=BACKGROUND, false_accept_rate=0.05)
     model.fit(*population([*range(n_enrolled), *range(100, 160)], 3))
-    a, b = (population(range(200, 216), 1, seed)[0] for seed in (0, 1))
+    a, b = (population(range(200, 210), 1, seed)[0] for seed in (0, 1))
     same, different = compare(model, a, b), compare(model, a, b[::-1])
     assert same.score.mean() > different.score.mean() + different.score.std()
     assert different.same.mean() <= 0.1

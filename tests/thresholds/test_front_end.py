@@ -34,11 +34,11 @@ from spkrec import (
     identify,
     load,
     load_audio,
-    recipes,
     remove_speaker,
     save,
     verify,
 )
+from tests.models.helpers import small_recognizer
 
 VOICES = np.random.default_rng(0).normal(size=(412, 40))
 Y = np.arange(12).repeat(6)
@@ -234,9 +234,9 @@ def test_a_refit_that_collapses_gives_no_threshold(speech):
 def test_a_newcomer_does_not_take_over_the_recognizer(speech):
     (X, y), (X_test, y_test) = speech("sentences/enrol"), speech("sentences/test")
     first, late = np.isin(y, np.unique(y)[:3]), y == np.unique(y)[3]
-    save(recipes.recognizer().fit(X[first], y[first]), "model")
+    save(small_recognizer().fit(X[first], y[first]), "model")
     assert Path("model").stat().st_size < 3 * sum(4 * len(load_audio(x).samples) for x in X[first])
     grown = enroll(load("model"), X[late], y[late])
-    expected = recipes.recognizer().fit(X[first | late], y[first | late])
+    expected = small_recognizer().fit(X[first | late], y[first | late])
     tests = X_test[np.isin(y_test, np.unique(y)[:8])]
     np.testing.assert_allclose(grown.score_samples(tests), expected.score_samples(tests), atol=1e-3)

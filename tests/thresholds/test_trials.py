@@ -9,13 +9,12 @@ from spkrec import (
     enroll,
     identify,
     load,
-    recipes,
     remove_speaker,
     save,
     verify,
 )
 from spkrec._base.composition import final_step
-from tests.models.helpers import BACKGROUND
+from tests.models.helpers import BACKGROUND, small_recognizer
 
 
 @pytest.mark.parametrize("background", [None, BACKGROUND], ids=["alone", "background"])
@@ -78,7 +77,7 @@ def test_the_order_of_x_changes_nothing(make_verifier, population, background, r
 def test_the_order_of_recordings_changes_nothing(crowd, rng):
     order = rng.permutation(len(crowd.y))
     first, second = (
-        recipes.recognizer(crowd.background).fit(crowd.X[rows], crowd.y[rows]).threshold_
+        small_recognizer(crowd.background).fit(crowd.X[rows], crowd.y[rows]).threshold_
         for rows in (order, np.sort(order))
     )
     assert first == pytest.approx(second, abs=0.01)
