@@ -172,22 +172,24 @@ def other_systems():
 
 
 def svm_solvers():
-    print_header("EER of recipes.lpcc_svm at 8 kHz", ["Enrolment", "Solver", "EER % by seed"])
+    print_header("EER of recipes.lpcc_svm at 8 kHz", ["Enrolment", "Solver", "EER %", "By seed"])
     front_end = recipes.lpcc_svm(sample_rate=8000)[:-1]
     for name, corpus, n_clips, channel in (
         ("12 s, chapters", "chapters", 3, list),
         ("12 s, sentences", "sentences", 3, list),
+        ("32 s, chapters", "chapters", 8, list),
+        ("32 s, sentences", "sentences", 8, list),
         ("32 s, chapters by telephone", "chapters", 8, TelephoneChannel().transform),
     ):
         (X, y), (X_test, y_test) = arrays(corpus, "enrol"), tests(corpus)
         rows = np.concatenate([np.flatnonzero(y == s)[:n_clips] for s in np.unique(y)])
         X, y = with_background([X[row] for row in rows], y[rows], arrays("background"))
         X, X_test = front_end.fit_transform(channel(X)), front_end.transform(channel(X_test))
-        for settings, n_seeds in (({}, 3), ({"solver": "nystroem"}, 3), ({"solver": "exact"}, 1)):
-            svm = spkrec.SVMVerifier(background=background(), **settings)
+        for settings, n_seeds in (({}, 4), ({"solver": "nystroem"}, 4), ({"solver": "exact"}, 2)):
+            svm = spkrec.SVMVerifier(background=background(), n_jobs=2, **settings)
             fits = (svm.set_params(random_state=seed).fit(X, y) for seed in range(n_seeds))
-            rates = [f"{100 * (1 - fit.score(X_test, y_test)):.2f}" for fit in fits]
-            print_row(name, settings or "default", ", ".join(rates))
+            rates = 100 - 100 * np.array([fit.score(X_test, y_test) for fit in fits])
+            print_row(name, svm.solver_, f"{rates.mean():.2f}", rates.round(2))
 
 
 def calibration():

@@ -26,6 +26,7 @@ HEADLINE = [
     "targets.extractors",
     "targets.gmms",
     "targets.lists",
+    "searches",
     "galleries",
 ]
 

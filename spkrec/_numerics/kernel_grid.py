@@ -14,7 +14,7 @@ from spkrec._base.types import Matrices
 from spkrec._numerics.kernels import Kernel, KernelMap
 from spkrec._numerics.pooling import frame_blocks, pooled_moments
 
-_MOST_POINTS = 160
+_MOST_POINTS = 144
 _BLOCK_FRAMES = 1024
 _SAMPLE_FRAMES = 512
 _RIDGE = 1e-3  # keeps the coefficients small enough for float32

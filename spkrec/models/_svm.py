@@ -14,7 +14,7 @@ from spkrec.models._scorer import learned
 from spkrec.models._svm_scorer import SVMScorer
 
 _MOST_VECTORS_FOR_EXACT = 5000
-_LANDMARKS = {"nystroem": 1536, "refined": 256}
+_LANDMARKS = {"nystroem": 1536, "refined": 384}
 
 
 class SVMVerifier(GalleryVerifier):
@@ -32,15 +32,15 @@ class SVMVerifier(GalleryVerifier):
     solver : {"auto", "exact", "nystroem", "refined"}, default="auto"
         "exact" gives the solution of SVC, for at most 30,000 frames per SVM. "nystroem" fits a
         squared-hinge SVM on landmarks, in time linear in the number of frames. "refined", for the
-        RBF kernel, adds a Newton step on a far larger grid of landmarks, and on speech is as
-        accurate as "exact". "auto" is "refined" for frames and "exact" for up to 5,000 vectors,
+        RBF kernel, adds a Newton step on a far larger grid of landmarks, and on speech is about
+        as accurate as "exact". "auto" is "refined" for frames and "exact" for up to 5,000 vectors,
         and otherwise "nystroem".
     degree : int, default=3
     coef0 : float, default=0.0
         Both for the polynomial kernel.
     n_landmarks : int, default=None
         Impostor frames on which every decision function is expanded. By default 1536 for
-        "nystroem", and 256 for "refined".
+        "nystroem", and 384 for "refined".
     max_impostor_frames : int or None, default=10000
         The size of the random sample of impostor frames that all SVMs share. None uses all.
     background : label or collection of labels, default=None
