@@ -185,7 +185,7 @@ def svm_solvers():
         rows = np.concatenate([np.flatnonzero(y == s)[:n_clips] for s in np.unique(y)])
         X, y = with_background([X[row] for row in rows], y[rows], arrays("background"))
         X, X_test = front_end.fit_transform(channel(X)), front_end.transform(channel(X_test))
-        for settings, n_seeds in (({}, 4), ({"solver": "nystroem"}, 4), ({"solver": "exact"}, 2)):
+        for settings, n_seeds in (({}, 4), ({"solver": "nystroem"}, 4), ({"solver": "exact"}, 1)):
             svm = spkrec.SVMVerifier(background=background(), n_jobs=2, **settings)
             fits = (svm.set_params(random_state=seed).fit(X, y) for seed in range(n_seeds))
             rates = 100 - 100 * np.array([fit.score(X_test, y_test) for fit in fits])
