@@ -51,8 +51,8 @@ def errors(verifier, enrolment, test):
     return 100 * (1 - model.score(*test)), 100 * cir_scorer(model, *test)
 
 
-def against_sherpa():
-    print_header("EER and CIR in percent", ["System", *CORPORA, "Sum of EERs"])
+def against_sherpa(corpora=CORPORA, n_systems=4):
+    print_header("EER and CIR in percent", ["System", *corpora, "Sum of EERs"])
 
     def theirs(corpus, split):
         X, y = arrays(corpus, split)
@@ -61,13 +61,17 @@ def against_sherpa():
     for name, verifier, embed in (
         ("recipes.pretrained", VERIFIER, vectors),
         ("The same with plain cosines", spkrec.CosineVerifier(), vectors),
-        ("recipes.pretrained in float32", VERIFIER, partial(vectors, precision="float32")),
         ("sherpa-onnx", spkrec.CosineVerifier(), theirs),
-    ):
-        rates = [errors(verifier, embed(c, "enrol"), embed(c, "test")) for c in CORPORA]
+        ("recipes.pretrained in float32", VERIFIER, partial(vectors, precision="float32")),
+    )[:n_systems]:
+        rates = [errors(verifier, embed(c, "enrol"), embed(c, "test")) for c in corpora]
         print_row(
             name, *(f"{eer:.2f}, {cir:.1f}" for eer, cir in rates), f"{np.sum(rates, 0)[0]:.2f}"
         )
+
+
+def headline_accuracy():
+    against_sherpa(CORPORA[:2], n_systems=3)
 
 
 def speed():

@@ -1,4 +1,4 @@
-"""Print the headline tables, in about a quarter of an hour; or all tables, or the named ones."""
+"""Print the headline tables, in under a quarter of an hour; or all tables, or the named ones."""
 
 import argparse
 import platform
@@ -22,11 +22,10 @@ SECTIONS = [
 ]
 HEADLINE = [
     "pretrained.speed",
-    "pretrained.against_sherpa",
+    "pretrained.headline_accuracy",
     "targets.extractors",
     "targets.gmms",
     "targets.lists",
-    "searches",
     "galleries",
 ]
 

@@ -34,7 +34,7 @@ else:
 front_end = make_pipeline(TelephoneChannel(n_jobs=-1, verbose=1), LPCCExtractor(), EnergyVAD())
 frames, test_frames = front_end.fit_transform(X), front_end.transform(X_test)
 # As in the paper, the kernel stays the same for every dimension, and no threshold is learned.
-svm = SVMVerifier(gamma=1 / 36, background=background, threshold=0)
+svm = SVMVerifier(gamma=1 / 36, solver="nystroem", background=background, threshold=0)
 if not arguments.corpus:
     svm.set_params(n_landmarks=48)  # few frames need few
 print(f"{len(set(y) - set(background))} enrolled speakers, {len(X_test)} test recordings")
@@ -101,7 +101,7 @@ def future_work():
         rows.append([n, *(eer(clone(system).fit(frames, y)) for system in systems), tuned])
     header = ["Dimensions", "PCA", "Whitened", "Fisher PCA before CMVN", "ICA", "PCA, tuned"]
     print_table(
-        "The paper's future work: EER with the default solver, tuned on no test speech",
+        "The paper's future work: EER with the Nyström solver, tuned on no test speech",
         header,
         rows,
     )

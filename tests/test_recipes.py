@@ -33,7 +33,7 @@ def test_mfcc_gmm_on_sentences(speech):
 def test_lpcc_svm_on_chapters(speech):
     model = recipes.lpcc_svm(speech("background")[1], sample_rate=8000)
     model.fit(*speech("chapters/enrol", "background"))
-    assert 1 - model.score(*speech("chapters/test")) <= 0.12  # 0.107 to 0.118, by the seed
+    assert 1 - model.score(*speech("chapters/test")) <= 0.12  # the seed moves it by 0.005
 
 
 def test_clean_enrolment_survives_the_lowest_bit_rate(speech):
