@@ -32,23 +32,23 @@ def _concatenated(parts: tuple) -> np.ndarray:
     return import_module("pandas").concat(parts) if is_table else np.concatenate(parts)
 
 
+def _own(item: object, copies: dict[int, np.ndarray]) -> object:
+    if isinstance(recipe := getattr(item, "recipe", None) or item, Degraded):
+        return replace(recipe, recording=_own(recipe.recording, copies))  # type: ignore[arg-type]
+    if isinstance(item, Audio):
+        return audio_like(item, _own(item.samples, copies), item.sample_rate)  # type: ignore[arg-type]
+    if not isinstance(item, np.ndarray) or not item.flags.writeable:  # such as a memory map
+        return item
+    if id(item) not in copies:
+        copies[id(item)] = item.copy()
+        copies[id(item)].flags.writeable = False
+    return copies[id(item)]
+
+
 def owned(X: Utterances) -> np.ndarray:
     """Items that do not change with the user's arrays, with a recipe for each degraded copy."""
     copies: dict[int, np.ndarray] = {}
-
-    def own(item: object) -> object:
-        if isinstance(recipe := getattr(item, "recipe", None) or item, Degraded):
-            return replace(recipe, recording=own(recipe.recording))  # type: ignore[arg-type]
-        if isinstance(item, Audio):
-            return audio_like(item, own(item.samples), item.sample_rate)  # type: ignore[arg-type]
-        if not isinstance(item, np.ndarray) or not item.flags.writeable:  # such as a memory map
-            return item
-        if id(item) not in copies:
-            copies[id(item)] = item.copy()
-            copies[id(item)].flags.writeable = False
-        return copies[id(item)]
-
-    return object_array(list(map(own, X)))
+    return object_array([_own(item, copies) for item in X])
 
 
 def _excerpt(item: object) -> object:

@@ -34,33 +34,34 @@ def _require_known(name: str) -> Callable:
     return thing
 
 
+_TYPES: dict[str, Callable] = {
+    "dict": dict,
+    "estimator": lambda content: Node(*content),
+    "float": float,
+    "frames": lambda content: make_frames(*content[:3]),
+    "frozenset": frozenset,
+    "function": _require_known,
+    "objects": object_array,
+    "path": Path,
+    "range": lambda content: range(*content),
+    "scalar": lambda content: _plain_dtype(content[0]).type(content[1]),
+    "set": set,
+    "table": lambda x: import_module("pandas").DataFrame(x[0], columns=x[1]),
+    "tuple": tuple,
+    "AudioFile": lambda content: AudioFile.at(*content),
+    "RandomState": _random_state,
+}
+
+
 class Reader:
     def __init__(self, archive: zipfile.ZipFile, more_types: dict[str, Callable]) -> None:
-        self._archive = archive
+        self._archive, self._types = archive, more_types | _TYPES
         self._arrays: dict[int, np.ndarray] = {}
-        self._types: dict[str, Callable] = more_types | {
-            "array": lambda content: self._array(*content),
-            "dict": dict,
-            "estimator": lambda content: Node(*content),
-            "float": float,
-            "frames": lambda content: make_frames(*content[:3]),
-            "frozenset": frozenset,
-            "function": _require_known,
-            "objects": object_array,
-            "path": Path,
-            "range": lambda content: range(*content),
-            "scalar": lambda content: _plain_dtype(content[0]).type(content[1]),
-            "set": set,
-            "table": lambda x: import_module("pandas").DataFrame(x[0], columns=x[1]),
-            "tuple": tuple,
-            "AudioFile": lambda content: AudioFile.at(*content),
-            "RandomState": _random_state,
-        }
 
-    def read(self, node: dict[str, object]) -> object:
+    def read(self, node: dict[str, Any]) -> object:
         """A hook for `json.loads`, which has already read what the node contains."""
         ((kind, content),) = node.items()
-        return self._types[kind](content)
+        return self._array(*content) if kind == "array" else self._types[kind](content)
 
     def _array(
         self, index: int, dtype: str, shape: list[int], order: Literal["C", "F"]

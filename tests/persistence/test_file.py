@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import re
@@ -251,3 +252,21 @@ def test_stock_steps_are_saved_by_their_public_state(vectors, step):
         )
     assert not re.search(r'"_|"[^"]*[a-z] [a-z]', description)  # nothing private, and no message
     assert header["versions"]["sklearn"] == sklearn.__version__
+
+
+def test_a_model_that_is_let_go_frees_its_arrays_at_once(make_verifier, population):
+    def use():
+        save(enroll(make_verifier().fit(X[2:], y[2:]), X[:2], y[:2]), "model")
+        load("model").score_samples(X)
+
+    X, y = population(range(8), 2)
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        use()
+        gc.collect()
+        in_cycles = gc.get_referents(*gc.garbage)
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert not any(isinstance(x, np.ndarray) for x in in_cycles)
