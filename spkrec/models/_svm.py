@@ -14,7 +14,6 @@ from spkrec.models._scorer import learned
 from spkrec.models._svm_scorer import SVMScorer
 
 _MOST_VECTORS_FOR_EXACT = 5000
-_LANDMARKS = {"nystroem": 1536, "refined": 384}
 
 
 class SVMVerifier(GalleryVerifier):
@@ -40,7 +39,7 @@ class SVMVerifier(GalleryVerifier):
         Both for the polynomial kernel.
     n_landmarks : int, default=None
         Impostor frames on which every decision function is expanded. By default 1536 for
-        "nystroem", and 384 for "refined".
+        "nystroem"; for "refined", 384, or 768 with a background.
     max_impostor_frames : int or None, default=10000
         The size of the random sample of impostor frames that all SVMs share. None uses all.
     background : label or collection of labels, default=None
@@ -129,7 +128,7 @@ class SVMVerifier(GalleryVerifier):
         if self.gamma not in ("scale", "auto"):
             check_between("gamma, unless 'scale' or 'auto',", self.gamma)
         check_option("kernel", self.kernel, ("rbf", "linear", "poly"))
-        check_option("solver", self.solver, ("auto", "exact", *_LANDMARKS))
+        check_option("solver", self.solver, ("auto", "exact", "nystroem", "refined"))
         if self.solver == "refined":
             check_option("kernel, with solver='refined',", self.kernel, ("rbf",))
         check_count("degree", self.degree)
@@ -145,6 +144,11 @@ class SVMVerifier(GalleryVerifier):
             return "exact" if n_impostors <= _MOST_VECTORS_FOR_EXACT else "nystroem"
         return "refined" if self.kernel == "rbf" else "nystroem"
 
+    def _default_landmarks(self, solver: str) -> int:
+        if solver == "nystroem":
+            return 1536
+        return 384 if self.background is None else 768  # others' frames cover a speaker less well
+
     def learn_scorer(self, speech: Speech, names: np.ndarray, workers: Workers) -> SVMScorer:
         seed, voices = draw_seed(self.random_state), speech.grouped(names)
         pool, utterance = sample_frames(voices.items, self.max_impostor_frames, seed)
@@ -158,7 +162,8 @@ class SVMVerifier(GalleryVerifier):
         elif self.kernel == "linear" and pool.shape[1] <= len(pool):
             landmarks = np.eye(pool.shape[1], dtype=pool.dtype)  # nothing is approximated
         else:
-            landmarks = sample_frames([pool], self.n_landmarks or _LANDMARKS[solver], seed)[0]
+            count = self.n_landmarks or self._default_landmarks(solver)
+            landmarks = sample_frames([pool], count, seed)[0]
         grid = Grid.of(pool, landmarks) if solver == "refined" else None
         kernel = Kernel(self.kernel, float(gamma), self.degree, self.coef0)
         starts = utterance.searchsorted(np.append(voices.starts, len(speech)))
