@@ -10,7 +10,7 @@ from spkrec.thresholds._priors import Prior
 from spkrec.thresholds._trials import FEWEST_VOICES, NonTargets, NoThresholdError, Trials
 
 _TAIL_SAMPLES = 6  # the least number of independent scores that a tail is fitted to
-_BACKGROUND_PAIRS, _NETWORK_PAIRS = 40, 550  # of enrolled speakers, that weigh as much as each
+_BACKGROUND_PAIRS, _NETWORK_PAIRS = 40, 550  # each prior's weight, in pairs of enrolled speakers
 _STRETCH = 1.4  # the tail of non-target scores rises this much faster than their mean
 _OUTLYING = 2.75  # standard deviations above the usual best score
 _USUAL_GAP = 5  # standard deviations from the non-targets' tail up to the targets
@@ -57,11 +57,11 @@ def upper_quantile(scores: np.ndarray, rate: float, n_independent: float = np.in
 def _quantile(trials: NonTargets, rate: float, *, open_set: bool, extrapolate: bool) -> float:
     if not open_set:
         return upper_quantile(trials.scores, rate, trials.n_pairs if extrapolate else np.inf)
-    # A stranger has a try at every speaker, and a held-out voice has had one at only a share.
+    # A stranger meets every model, and a held-out recording has met only a share of them.
     rate *= len(trials.values) / max(trials.scores.size, 1)
     if not extrapolate or rate * trials.n_voices >= 1:
         return upper_quantile(trials.best, rate)
-    # Half the rate makes up for the highest scores, which `_typical` has lowered.
+    # Half the rate makes up for the highest scores, which `_typical` has capped.
     return upper_quantile(trials.best, rate / 2, trials.n_voices)
 
 
@@ -70,13 +70,20 @@ def _resolves(trials: NonTargets, rate: float) -> bool:
     return has_voices and len(trials.values) >= 1 / rate and trials.n_pairs >= 0.2 / rate
 
 
-def _closest(trials: NonTargets) -> list[tuple[float, tuple[Label, Label], float]]:
-    """Each voice's median best score, its pair, and their top score; the closest first."""
+class Neighbour(NamedTuple):
+    """The other speaker's model on which one voice scores highest."""
+
+    median: float  # of its recordings' best scores
+    pair: tuple[Label, Label]
+    top: float
+
+
+def _closest(trials: NonTargets) -> list[Neighbour]:
     found = []
     for voice in np.unique(trials.voices[~np.isnan(trials.best)]):
         own = trials.take(trials.voices == voice)
         first, second = sorted([voice.item(), own.rivals[own.best.argmax()].item()])
-        found.append((np.median(own.best), (first, second), np.nextafter(own.best.max(), np.inf)))
+        found.append(Neighbour(np.median(own.best), (first, second), own.best.max()))
     return sorted(found, reverse=True)
 
 
@@ -91,23 +98,19 @@ def _alike(trials: Trials, least_spread: float) -> Pairs:
     spread = max(least_spread, _spread(trials.held_out), _spread(trials.background))
     pairs: Pairs = {}
     for voices in map(_closest, (trials.enrolled, trials.held_out)):
-        for usual, pair, top in voices if len(voices) > 2 else ():
-            if usual > voices[2 * len(voices) // 3][0] + _OUTLYING * spread:
-                pairs[pair] = max(top, pairs.get(pair, top))
-    # Where many are alike, so are strangers.
-    return pairs if len(pairs) <= max(trials.enrolled.n_voices / 5, 1) else {}
+        for median, pair, top in voices if len(voices) > 2 else ():
+            if median > voices[2 * len(voices) // 3].median + _OUTLYING * spread:
+                pairs[pair] = max(np.nextafter(top, np.inf), pairs.get(pair, top))
+    return pairs
 
 
 def _typical(trials: NonTargets, alike: Pairs) -> NonTargets:
-    """Without those who are alike. Nor may the closest pair that is left set the tail alone."""
+    """Without the pairs that are alike, and with the next closest capped at the others' highest."""
     trials = trials.take(~np.isin(trials.voices, list(alike)) & ~np.isnan(trials.best))
     if len(voices := _closest(trials)) < 3:
         return trials
-    usual, pair, _ = voices[0]
-    lead = usual - next((score for score, other, _ in voices if other != pair), usual)
-    theirs = np.isin(trials.voices, pair)
-    scores = np.minimum(trials.scores, trials.best[~theirs].max())
-    return replace(trials, scores=scores, best=trials.best - lead * theirs)
+    cap = trials.best[~np.isin(trials.voices, voices[0].pair)].max()
+    return replace(trials, scores=np.minimum(trials.scores, cap), best=np.minimum(trials.best, cap))
 
 
 def _margin(trials: Trials, own: NonTargets, mismatch: float) -> float:
@@ -123,8 +126,9 @@ def _margin(trials: Trials, own: NonTargets, mismatch: float) -> float:
         doubt = (1.5 + 0.75 * mismatch) / max(own.n_pairs / 2, 1) ** 0.25
         is_real = np.interp(mismatch, _LEAST_MISMATCH, [0, 1])
         bounds.append(_STRETCH * spread * max(shift + doubt, 0) * is_real)
-    # A held-out recording meets a model of fewer, and so scores a little low.
-    gap = trials.targets @ [0.8, 0.2] - upper_quantile(background, 0.01, trials.background.n_pairs)
+    left_out, when_enrolled = trials.targets  # a new recording's score lies between the two
+    tail = upper_quantile(background, 0.01, trials.background.n_pairs)
+    gap = 0.8 * left_out + 0.2 * when_enrolled - tail
     if np.isnan(gap) and not bounds:
         if mismatch >= 0.8 * _FULL_MISMATCH:
             raise NoThresholdError(
@@ -132,29 +136,18 @@ def _margin(trials: Trials, own: NonTargets, mismatch: float) -> float:
                 "second recording or a second person"
             )
         gap = _USUAL_GAP * spread
-    # The worse the mismatch, the more of a target score is the room; in the end it bounds nothing.
+    # A shared room inflates target scores, so at full mismatch their bound is the last resort.
     if not np.isnan(gap) and (mismatch < _FULL_MISMATCH or not bounds):
         share = 0.25 + 0.9 * (mismatch / _FULL_MISMATCH) ** 1.5 if mismatch else 0
         bounds.append(max(share * gap, 0.8 * mismatch * spread))
     return float(min(bounds))
 
 
-def learn_thresholds(
-    trials: Trials, rate: float, network: Prior | None = None, *, is_two_class: bool = False
+def _thresholds(
+    trials: Trials, alike: Pairs, rate: float, network: Prior | None, *, is_two_class: bool
 ) -> Thresholds:
-    """The thresholds at which strangers are accepted, and named, with probability `rate`.
-
-    The background or the network is a prior, which the enrolled speakers' trials replace as they
-    accumulate.
-    """
-    background, has_background = trials.background, _resolves(trials.background, rate)
-    if not (network or has_background or _resolves(trials.held_out, rate)):
-        raise NoThresholdError(f"it has too few impostors for a false accept rate of {rate}")
-    refits = trials.held_out.values
-    if len(refits) > 2 and refits.std() * _MOST_SHRINKAGE < trials.enrolled.values.std():
-        raise NoThresholdError("its scores collapse when it is fitted with fewer speakers")
-
-    alike = _alike(trials, network.clean.deviation if network else 0)
+    """The background or the network is a prior, which the enrolled replace as they accumulate."""
+    background = trials.background
     seen, own = _typical(trials.enrolled, alike), _typical(trials.held_out, alike)
     # The impostors of a two-class problem are taken to be typical, unless they sound otherwise.
     assumed = 0 if is_two_class else _SOME_MISMATCH / max(own.n_pairs / 2, 1) ** 0.25
@@ -165,7 +158,7 @@ def learn_thresholds(
         prior, worth = 0.0, 0
         if network:
             prior, worth = network.threshold(trials, own, per_try), _NETWORK_PAIRS
-        elif has_background:
+        elif _resolves(background, rate):
             prior = upper_quantile(background.scores, per_try, background.n_pairs)
             prior, worth = prior + _margin(trials, own, mismatch), _BACKGROUND_PAIRS
         extrapolate = own.n_voices >= FEWEST_VOICES or not worth
@@ -177,6 +170,22 @@ def learn_thresholds(
         return float(max(estimate, *observed, upper_quantile(background.scores, per_try)))
 
     if not np.isfinite(verify := threshold(open_set=False)):
-        raise NoThresholdError("too few of its impostors can be told apart")
+        raise NoThresholdError("its non-target trials give no finite threshold")
     is_mismatched = not network and trials.n_speakers == 1 and mismatch >= _FULL_MISMATCH
     return Thresholds(verify, max(verify, threshold(open_set=True)), alike, is_mismatched)
+
+
+def learn_thresholds(
+    trials: Trials, rate: float, network: Prior | None = None, *, is_two_class: bool = False
+) -> Thresholds:
+    """The thresholds at which strangers are accepted, and named, with probability `rate`."""
+    if not (network or _resolves(trials.background, rate) or _resolves(trials.held_out, rate)):
+        raise NoThresholdError(f"it has too few impostors for a false accept rate of {rate}")
+    refits = trials.held_out.values
+    if len(refits) > 2 and refits.std() * _MOST_SHRINKAGE < trials.enrolled.values.std():
+        raise NoThresholdError("its scores collapse when it is fitted with fewer speakers")
+    if alike := _alike(trials, network.clean.deviation if network else 0):
+        # They may share a room or a family with strangers, so their own trials count for them.
+        strict = _thresholds(trials, {}, rate, network, is_two_class=is_two_class).identify
+        alike = {pair: max(top, strict) for pair, top in alike.items()}
+    return _thresholds(trials, alike, rate, network, is_two_class=is_two_class)
