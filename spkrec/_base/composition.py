@@ -139,6 +139,18 @@ def parameter_prefix(model: Model) -> str:
     return "".join(f"{x.steps[-1][0] if isinstance(x, Pipeline) else 'estimator'}__" for x in outer)
 
 
+def how_to_set(model: Model, name: str, path: str = "model") -> str:
+    """The call that sets a parameter of the fitted classifier, for an error message to quote."""
+    *outer, _ = found = layers(model)
+    held = [getattr(layer, "estimator", None) for layer in outer]
+    if not any(is_search(x) or isinstance(x, FrozenEstimator) for x in outer + held):
+        return f"{path}.set_params({parameter_prefix(model)}{name}=...)"
+    # `set_params` stops at a fitted search or a frozen model, so start further in.
+    inside = ".best_estimator_" if is_search(model) else ".estimator_"
+    inside = {Pipeline: "[-1]", FrozenEstimator: ".estimator"}.get(type(model), inside)
+    return how_to_set(found[1], name, path + inside)
+
+
 def snapshot(model: Model) -> Model:
     """The fitted model as it is now. A change to either leaves the other alone.
 

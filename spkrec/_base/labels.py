@@ -125,6 +125,11 @@ def is_two_class(classes: np.ndarray) -> bool:
     return classes.tolist() in ([0, 1], [-1, 1])
 
 
+def may_be_two_people(classes: np.ndarray) -> bool:
+    """Whether two-class labels could as well be the first two speakers' numbers."""
+    return classes.dtype != bool and classes.tolist() == [0, 1]
+
+
 def labels_for(X: Utterances, y: ArrayLike, name: str = "y") -> np.ndarray:
     """One label per utterance of X, from as many, or from one for all."""
     first = next(iter(y), None) if np.iterable(y) else y

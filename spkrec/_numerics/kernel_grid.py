@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.linalg import eigh
 
+from spkrec._base.rows import evenly
 from spkrec._base.types import Matrices
 from spkrec._numerics.kernels import Kernel, KernelMap
 from spkrec._numerics.pooling import frame_blocks, pooled_moments
@@ -23,7 +24,7 @@ type Halves = tuple[np.ndarray, np.ndarray]
 
 
 def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows)), dtype=int)]
+    return rows[evenly(len(rows), most)]
 
 
 class Grid(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
+from spkrec._base.rows import run_starts
 from spkrec._base.types import FilePath
 from spkrec.datasets._columns import Columns, read_columns
 from spkrec.datasets._corpus import number
-from spkrec.gallery._speech import run_starts
 
 type Ids = tuple[np.ndarray, np.ndarray]  # of the models and of the tests
 

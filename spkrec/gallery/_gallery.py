@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spkrec._base.labels import composed, differ_in_kind
-from spkrec.gallery._speech import Speech, Voices, run_starts
+from spkrec._base.rows import run_starts
+from spkrec.gallery._speech import Speech, Voices
 
 type Table = dict[str, np.ndarray]
 """Stacked arrays, each with a row per model or per test."""

@@ -10,26 +10,18 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from spkrec._base.items import Audio, Degraded, Frames, Sound, audio_like, object_array
+from spkrec._base.rows import evenly, run_starts
 from spkrec._base.splitting import check_origin
 from spkrec._base.types import Column, Utterances
 
 _EXCERPT_SECONDS = 4
 
 
-def evenly(count: int, most: float) -> np.ndarray:
-    """At most `most` of `count` positions, spread evenly."""
-    return np.linspace(0, count - 1, int(min(count, most))).round().astype(int)
-
-
-def run_starts(*columns: np.ndarray) -> np.ndarray:
-    """The rows at which any of the columns takes a new value."""
-    changes = np.logical_or.reduce([column[1:] != column[:-1] for column in columns])
-    return np.flatnonzero(np.append(len(columns[0]) > 0, changes))
-
-
 def _concatenated(parts: tuple) -> np.ndarray:
-    is_table = hasattr(parts[0], "iloc")
-    return import_module("pandas").concat(parts) if is_table else np.concatenate(parts)
+    if not hasattr(parts[0], "iloc"):
+        return np.concatenate(parts)
+    pandas = import_module("pandas")
+    return pandas.concat([pandas.DataFrame(part, columns=parts[0].columns) for part in parts])
 
 
 def _own(item: object, copies: dict[int, np.ndarray]) -> object:
@@ -151,7 +143,7 @@ class Speech:
         )
 
     def voices(self, impostor_labels: np.ndarray) -> np.ndarray:
-        """Who speaks, as text. One label for all impostors leaves only recordings to tell by."""
+        """Each row's speaker, as text. Under one label for all impostors, each recording is one."""
         if len(impostor_labels) != 1:
             return self.labels.astype(str)
         numbers = run_starts(self.labels, self.origin).searchsorted(np.arange(len(self)), "right")

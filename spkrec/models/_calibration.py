@@ -26,8 +26,8 @@ from spkrec.metrics import fit_calibration, verification_trials
 from spkrec.models._classifier import decision_from
 
 _NO_TARGETS = (
-    "Calibration needs held-out target trials. Give a speaker at least two recordings, or, with "
-    "groups=, two sessions."
+    "Calibration needs held-out target trials. Give an enrolled speaker at least two recordings, "
+    "or, with groups=, two sessions."
 )
 
 

@@ -11,10 +11,10 @@ from scipy.spatial.distance import squareform
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from spkrec._base.ordering import content_order
+from spkrec._base.rows import evenly
 from spkrec._base.types import Utterances
 from spkrec._base.validation import check_vectors
 from spkrec._numerics.pooling import unit_length
-from spkrec.gallery._speech import evenly
 
 type Count = int | tuple[int, int] | range | None
 

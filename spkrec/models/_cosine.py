@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import clone
 
 from spkrec._base.labels import is_two_class
 from spkrec._base.parallel import Workers
@@ -20,7 +20,7 @@ from spkrec.models._gallery_verifier import GalleryVerifier
 from spkrec.thresholds._priors import PRIORS, Prior
 from spkrec.thresholds._trials import Trials
 
-_FEW = 15  # so many speakers need their prior, which is of plain cosines
+_FEW = 15  # speakers, up to whom the prior decides; it describes cosines without whitening
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,20 +118,11 @@ class CosineVerifier(GalleryVerifier):
     def _needs_impostors(self) -> bool:
         return self.prior is None
 
-    def compares_means(self) -> bool:
+    def averages_frames(self) -> bool:
         return True
 
     def scorer_learns(self) -> bool:
         return self.whiten > 0 and self.background is None
-
-    def favours_speakers(self) -> bool:
-        return self.prior is None and super().favours_speakers()  # alone, a guest is not whitened
-
-    def _scorer_knows_speakers(self) -> bool:
-        return getattr(self.scorer_, "damping", None) is not None
-
-    def _fold_template(self) -> BaseEstimator:
-        return super()._fold_template().set_params(prior=None)  # whitened, however few are left
 
     def learn_scorer(self, speech: Speech, names: np.ndarray, workers: Workers) -> CosineScorer:
         if (
@@ -146,8 +137,10 @@ class CosineVerifier(GalleryVerifier):
         return CosineScorer(np.linalg.inv(identity + shared))
 
     def run_trials(self, rate: float) -> Trials:
-        # The mean cosine of strangers is a square. Below 0, a step has centred these very voices.
-        trials = super().run_trials(rate)
+        template = clone(self.template_).set_params(prior=None)  # folds whiten, however small
+        is_whitened = getattr(self.scorer_, "damping", None) is not None
+        trials = self._trials(rate, template, hold_out_enrolled=is_whitened)
+        # Independent voices' cosines cannot average below 0. If these do, a step has centred them.
         is_plain = len(self.impostor_labels_) == 0 and len(trials.held_out.values) > 0
         bias = min(trials.held_out.values.mean(), 0) if is_plain else 0
         return trials.mapped(lambda scores: scores - bias)

@@ -163,27 +163,32 @@ class FusedVerifier(MetaVerifier):
     def _parts(self) -> list[tuple[float, Model]]:
         return list(zip(self.weights_, self.members_, strict=True))
 
+    def _drafts(self) -> list[Model]:
+        """Copies in place of the members, which earlier snapshots still use."""
+        self.members_ = list(map(snapshot, self.members_))
+        return self.members_
+
     def _add(self, X: Utterances, y: np.ndarray, origin: np.ndarray | None) -> None:
-        X, self.members_ = self._shareable(decoded(self, X)), list(map(snapshot, self.members_))
-        origin = check_origin(origin, X)
-        for member in self.members_:
+        origin = check_origin(origin, X := self._shareable(decoded(self, X)))
+        for member in self._drafts():
             final_step(member).add_speech(*enrolment_input(member, X, y, origin))
         self._gather()
 
     def _drop(self, speaker: np.ndarray) -> None:
-        self.members_ = list(map(snapshot, self.members_))
-        for member in self.members_:
+        for member in self._drafts():
             final_step(member).drop_speaker(speaker)
         self._gather()
 
     def drop_everyone(self) -> None:
-        self.members_ = list(map(snapshot, self.members_))
-        for member in self.members_:
+        for member in self._drafts():
             final_step(member).drop_everyone()
         self._gather(is_new=True)
 
-    def favours_speakers(self) -> bool:
-        return any(final_step(member).favours_speakers() for member in self.members_)
+    def averages_frames(self) -> bool:
+        return any(verifier_in(member).averages_frames() for member in self._members().values())
+
+    def trained_on_enrolled(self) -> bool:
+        return any(final_step(member).trained_on_enrolled() for member in self.members_)
 
     def run_trials(self, rate: float) -> Trials:
         parts = [

@@ -98,7 +98,7 @@ class GalleryVerifier(Verifier):
         self.impostors_ = Impostors(shared if len(impostors) and self.threshold is None else ())
         self._set_gallery(Gallery.of(enrolment, self._make_models))
         self.boundary_ = None
-        if len(self.classes_) > len(self.speakers_):
+        if len(self.classes_) > len(self.speakers_) and self.threshold is None:
             self.boundary_ = self._boundary(speech.of_speakers(impostors), enrolment)
         return self
 
@@ -107,7 +107,7 @@ class GalleryVerifier(Verifier):
         return Workers(self.n_jobs, self.verbose)
 
     @property
-    def _learns_speakers(self) -> bool:
+    def _refits_on_change(self) -> bool:
         return len(self.impostor_labels_) == 0 and self.template_.scorer_learns()
 
     def _scorer(self, speech: Speech) -> Scorer:
@@ -152,13 +152,13 @@ class GalleryVerifier(Verifier):
     def _add(self, X: Utterances, y: np.ndarray, origin: np.ndarray | None) -> None:
         check = partial(check_vectors, reset=False) if self.vector_input_ else check_like_training
         added = Speech.of(check(self, X), y, origin, sounds_of(X))
-        if not self._learns_speakers:
+        if not self._refits_on_change:
             self._set_gallery(self.gallery_.with_speech(added, self._make_models))
         else:
             self._relearn(self._enrolment() + added if self.gallery_.blocks else added)
 
     def _drop(self, speaker: np.ndarray) -> None:
-        if self._learns_speakers:
+        if self._refits_on_change:
             self._relearn(self._enrolment().of_speakers(speaker, invert=True))
         else:
             self._set_gallery(self.gallery_.without(speaker))
@@ -167,14 +167,10 @@ class GalleryVerifier(Verifier):
         self._set_gallery(Gallery())
         self.evidence_ = Evidence()
 
-    def favours_speakers(self) -> bool:
-        return len(self.background_) == 0 and self.template_.scorer_learns()
-
-    def _scorer_knows_speakers(self) -> bool:
-        return self._learns_speakers
-
-    def _fold_template(self) -> BaseEstimator:
-        return clone(self.template_).set_params(threshold=np.inf)  # so that it keeps no background
+    def trained_on_enrolled(self) -> bool:
+        return (
+            self._needs_impostors() and not len(self.background_) and self.template_.scorer_learns()
+        )
 
     def _enrolment(self) -> Speech:
         return self.gallery_.speech(self.speakers_)
@@ -229,9 +225,13 @@ class GalleryVerifier(Verifier):
         return scores
 
     def run_trials(self, rate: float) -> Trials:
-        knows, speech_of = self._scorer_knows_speakers(), self.gallery_.speech
-        folds = self._enrolment() if knows else self.impostors_.kept
+        return self._trials(rate, clone(self.template_), hold_out_enrolled=self._refits_on_change)
+
+    def _trials(self, rate: float, template: BaseEstimator, *, hold_out_enrolled: bool) -> Trials:
+        folds = self._enrolment() if hold_out_enrolled else self.impostors_.kept
         if isinstance(folds, Speech):
-            folds = hold_out(self._fold_template(), folds, self.impostor_labels_, rate)
-            self.impostors_.kept = () if knows else folds
-        return run_trials(self, speech_of, folds, rate, learns_speakers=knows)
+            template.set_params(threshold=np.inf)  # so that no fold keeps the background
+            folds = hold_out(template, folds, self.impostor_labels_, rate)
+            self.impostors_.kept = () if hold_out_enrolled else folds
+        speech_of = self.gallery_.speech
+        return run_trials(self, speech_of, folds, rate, learns_speakers=hold_out_enrolled)

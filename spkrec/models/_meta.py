@@ -47,7 +47,8 @@ class MetaVerifier(MetaEstimatorMixin, Verifier):
     @property
     def speakers_(self) -> np.ndarray:
         """The enrolled speakers: `classes_`, less the impostor class of a two-class problem."""
-        return final_step(self._first).speakers_
+        classes = self.classes_
+        return np.setdiff1d(classes, self.impostor_labels_) if len(classes) == 2 else classes
 
     @property
     def n_features_in_(self) -> int:
@@ -58,9 +59,6 @@ class MetaVerifier(MetaEstimatorMixin, Verifier):
     def feature_names_in_(self) -> np.ndarray:
         """The column names of the input."""
         return self._first.feature_names_in_
-
-    def compares_means(self) -> bool:
-        return any(final_step(part).compares_means() for _, part in self._parts())
 
     def _gather(self, *, is_new: bool = False) -> None:
         first, self.boundary_ = final_step(self._first), None

@@ -129,7 +129,7 @@ class PLDAVerifier(GalleryVerifier):
             check_count("n_components", self.n_components)
         require_distinct_means(items, "PLDAVerifier, given frames,")
 
-    def compares_means(self) -> bool:
+    def averages_frames(self) -> bool:
         return True
 
     def learn_scorer(self, speech: Speech, names: np.ndarray, workers: Workers) -> PLDAScorer:

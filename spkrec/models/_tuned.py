@@ -1,16 +1,16 @@
 """A threshold from refitting a whole pipeline."""
 
-from contextlib import suppress
 from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import BaseCrossValidator
 
 from spkrec._base.composition import enrolment_input, final_step, snapshot
 from spkrec._base.items import Audio, Degraded, is_copy, object_array, sounds_of
-from spkrec._base.labels import check_names
+from spkrec._base.labels import check_names, is_two_class
 from spkrec._base.parameters import check_count
 from spkrec._base.splitting import fit_with_origin
 from spkrec._base.types import Column, Model, Utterances
@@ -19,9 +19,9 @@ from spkrec.audio._batch import decoded, reader_for
 from spkrec.features._screening import takes_audio
 from spkrec.features._speech import listen
 from spkrec.gallery._speech import Speech
-from spkrec.models._meta import MetaVerifier
+from spkrec.models._meta import MetaVerifier, verifier_in
 from spkrec.thresholds._folds import hold_out, run_trials
-from spkrec.thresholds._trials import Trials
+from spkrec.thresholds._trials import NoThresholdError, Trials
 
 
 class TunedThresholdVerifierCV(MetaVerifier):
@@ -45,7 +45,7 @@ class TunedThresholdVerifierCV(MetaVerifier):
 
     Attributes
     ----------
-    estimator_ : the estimator, fitted on everyone
+    estimator_ : the estimator, fitted on everyone; None while `remove_speaker` has left too few
     classes_ : ndarray of shape (n_classes,)
     speakers_ : ndarray of shape (n_speakers,)
     threshold_, identify_threshold_ : float, or None if there are too few impostors
@@ -62,7 +62,7 @@ class TunedThresholdVerifierCV(MetaVerifier):
     array([ True, False])
     """
 
-    estimator_: Model
+    estimator_: Model | None
     kept_: Speech | Trials  # a file of format 1 has only the trials
 
     def __init__(
@@ -89,13 +89,18 @@ class TunedThresholdVerifierCV(MetaVerifier):
             Equal values mark copies of one recording, which no fold separates.
         """
         self._check_inner([self.estimator])
+        if self.threshold is None and verifier_in(self.estimator).threshold is not None:
+            raise ValueError(
+                "The verifier inside has a threshold=, but it is the wrapper that decides. Set "
+                "that on the TunedThresholdVerifierCV, or leave the wrapper out."
+            )
         if not hasattr(self.cv, "split"):
             check_count("cv, unless it is a splitter,", self.cv, 2)
         X = decoded(self, X)
         return self.adopt(fit_with_origin(clone(self.estimator), X, y, origin), X, y, origin)
 
     def adopt(self, fitted: Model, X: Utterances, y: ArrayLike, origin: ArrayLike | None) -> Self:
-        """`fit`, given a copy of the estimator that has been fitted on these arguments."""
+        """Finish `fit`, with an estimator that is already fitted on X and y."""
         self.estimator_ = fitted
         self._gather(is_new=True)
         self.kept_ = self._keep(X, check_names(y, len(np.asarray(y))), origin)
@@ -114,11 +119,24 @@ class TunedThresholdVerifierCV(MetaVerifier):
             X = np.array(as_items(X)) if holds_vectors(X) else object_array(as_items(X))
         return Speech.of(cast(Column, X), labels, origin, sounds)
 
+    def averages_frames(self) -> bool:
+        return verifier_in(self.estimator).averages_frames()
+
     def _parts(self) -> list[tuple[float, Model]]:
+        if self.estimator_ is None:
+            raise NotFittedError(
+                "Too few speakers are left to fit this model's steps on. Enrol more."
+            )
         return [(1, self.estimator_)]
 
-    def _refit(self, speech: Speech) -> Model:
-        return fit_with_origin(clone(self.estimator), speech.X, speech.labels, speech.origin)
+    def _refit(self, speech: Speech) -> None:
+        # Two speakers who are numbered 0 and 1 must not turn into impostor and target.
+        is_ambiguous = len(self.impostor_labels_) == 0 and is_two_class(speech.speakers)
+        labels = speech.labels.astype(str) if is_ambiguous else speech.labels
+        template = self.estimator if self.estimator_ is None else self.estimator_
+        self.estimator_ = fit_with_origin(clone(template), speech.X, labels, speech.origin)
+        self._gather()
+        self.classes_ = speech.speakers if is_ambiguous else self.classes_
 
     def _add(self, X: Utterances, y: np.ndarray, origin: np.ndarray | None) -> None:
         if not isinstance(self.kept_, Speech):
@@ -126,23 +144,30 @@ class TunedThresholdVerifierCV(MetaVerifier):
                 "This model has learned from its speakers, and was saved without the speech "
                 "that it needs to learn another. Fit it again, with everyone's recordings."
             )
-        enrolment_input(self.estimator_, X := decoded(self, X), y, origin)  # errors name X's items
+        X = decoded(self, X)
+        if self.estimator_ is not None:
+            enrolment_input(self.estimator_, X, y, origin)  # so that errors name the items of X
         self.kept_ += self._keep(X, y, origin)
-        self.estimator_ = self._refit(self.kept_)
-        self._gather()
+        self._refit(self.kept_)
 
     def _drop(self, speaker: np.ndarray) -> None:
-        self.estimator_ = snapshot(self.estimator_)
-        final_step(self.estimator_).drop_speaker(speaker)
-        if isinstance(self.kept_, Speech):
-            self.kept_ = self.kept_.of_speakers(speaker, invert=True)
-            with suppress(ValueError):  # a speaker can leave even if too few remain for a refit
-                self.estimator_ = self._refit(self.kept_)
-        self._gather()
+        if not isinstance(self.kept_, Speech):
+            self.estimator_ = snapshot(self._first)
+            final_step(self.estimator_).drop_speaker(speaker)
+            return self._gather()
+        self.kept_ = self.kept_.of_speakers(speaker, invert=True)
+        try:
+            self._refit(self.kept_)
+        except ValueError:  # too few remain, and the old fit holds the one who has left
+            self.estimator_, self.classes_ = None, np.setdiff1d(self.speakers_, speaker)
 
     def run_trials(self, rate: float) -> Trials:
         if isinstance(self.kept_, Trials):
             return self.kept_
-        folds = hold_out(self.estimator, self.kept_, self.impostor_labels_, rate, self.cv)
-        speech_of = self.kept_.of_speakers
-        return run_trials(self.estimator_, speech_of, folds, rate, learns_speakers=True)
+        model, speech = self.estimator_, self.kept_
+        folds = (
+            () if model is None else hold_out(model, speech, self.impostor_labels_, rate, self.cv)
+        )
+        if not folds:
+            raise NoThresholdError("it has too few impostors")
+        return run_trials(model, speech.of_speakers, folds, rate, learns_speakers=True)

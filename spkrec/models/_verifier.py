@@ -22,6 +22,7 @@ from spkrec.thresholds._trials import NoThresholdError, Trials
 type Guests = Sequence[tuple[Label | None, np.ndarray]]
 """Speakers to model for one call: the label that each has, if any, and their rows of X."""
 
+_USUAL_RATE = 0.01
 _TWO_CLASS = (
     "This is a two-class model, whose labels mean impostor and target. To change who is "
     "enrolled, fit with speaker names as labels."
@@ -34,6 +35,7 @@ class Evidence:
 
     trials: Trials | None = None
     n_changes: int = 0  # speakers enrolled or removed since
+    rate: float = _USUAL_RATE  # that the trials are enough for
     by_rate: dict[float, Thresholds | str] = field(default_factory=dict, init=False)
     lock: Lock = field(default_factory=Lock, init=False)
 
@@ -46,7 +48,7 @@ class Evidence:
             or (removed and trials.mentions(speakers))
         ):
             return Evidence()
-        evidence = Evidence(trials, n_changes)
+        evidence = Evidence(trials, n_changes, self.rate)
         evidence.by_rate.update(self.by_rate)
         return evidence
 
@@ -81,12 +83,12 @@ class Verifier(SpeakerClassifier):
     boundary_: float | None  # for a two-class `predict` that has too few impostors for trials
     evidence_: Evidence
 
-    def compares_means(self) -> bool:
+    def averages_frames(self) -> bool:
         """Whether it averages frames into one vector before it scores them."""
         return False
 
-    def favours_speakers(self) -> bool:
-        """Whether it has learned more than a model from each speaker, and so meets others badly."""
+    def trained_on_enrolled(self) -> bool:
+        """Whether its scorer has learned from the enrolled, and so misjudges unseen speakers."""
         return True
 
     def network_prior(self) -> Prior | None:
@@ -157,22 +159,23 @@ class Verifier(SpeakerClassifier):
                 evidence.by_rate[rate] = now._learn(rate)
         if isinstance(found := evidence.by_rate[rate], str):
             raise NoThresholdError(
-                f"{type(self).__name__} has no threshold: {found}. More voices in background= "
-                f"give one ({0.2 / rate:.0f} speakers with {1 / rate:.0f} recordings in all will "
-                "do). predict and score_samples need none."
+                f"{type(self).__name__} has no threshold: {found}. Fit it again at this rate, with "
+                f"more voices in background= ({0.2 / rate:.0f} speakers with {1 / rate:.0f} "
+                "recordings in all will do). predict and score_samples need none."
             )
         return found
 
     def _learn(self, rate: float) -> Thresholds | str:
-        prior = self.network_prior()
+        prior, evidence, strictest = self.network_prior(), self.evidence_, min(rate, _USUAL_RATE)
         if len(self.speakers_) == 0:
             return "nobody is enrolled"
         if len(self.speakers_) == 1 and len(self.impostor_labels_) == 0 and not prior:
             return "it has too few impostors"
         try:
-            self.evidence_.trials = self.evidence_.trials or self.run_trials(rate)
+            if evidence.trials is None or evidence.rate != strictest:
+                evidence.trials, evidence.rate = self.run_trials(strictest), strictest
             thresholds = learn_thresholds(
-                self.evidence_.trials, rate, prior, is_two_class=self.is_two_class
+                evidence.trials, rate, prior, is_two_class=self.is_two_class
             )
         except NoThresholdError as reason:
             return str(reason)
@@ -184,9 +187,10 @@ class Verifier(SpeakerClassifier):
         if name not in ("threshold_", "identify_threshold_"):
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         try:
-            return self.thresholds()[name == "identify_threshold_"]  # type: ignore[return-value]
+            thresholds = self.thresholds()
         except NoThresholdError:
             return None
+        return thresholds.verify if name == "threshold_" else thresholds.identify
 
     def speaker_thresholds(self, *, best_of_all: bool = False) -> np.ndarray:
         """The least score that `verify` accepts for each of `speakers_`; `identify`'s if asked.

@@ -29,11 +29,11 @@ def _for_strangers(model: Model) -> Model:
     verifier = final_step(model)
     if not (isinstance(verifier, Verifier) and verifier.network_prior()):
         verifier = fitted_verifier(model)
-    is_partial = learned_step(model, getattr(verifier, "speakers_", np.array([]))) is not None
-    if verifier.threshold is None and (is_partial or verifier.favours_speakers()):
+    step = learned_step(model, getattr(verifier, "speakers_", np.array([])))
+    if verifier.threshold is None and (step is not None or verifier.trained_on_enrolled()):
         raise ValueError(
-            "This model has learned from its enrolled speakers, so all strangers sound much alike "
-            "to it. Compare with recipes.pretrained(), or give each step that learns a background."
+            "This model has learned from its enrolled speakers, so it cannot compare unseen "
+            "ones. Compare with recipes.pretrained(), or give each step that learns a background."
         )
     return snapshot(model)
 
@@ -44,7 +44,7 @@ def _gallery_of_one(verifier: Verifier, item: Utterances) -> Verifier:
     others, alone = verifier.impostor_labels_, copy(verifier)
     guest = others.max() + 1 if len(others) and others.dtype.kind != "U" else "\1guest"
     alone.drop_everyone()
-    alone.add_speech(item, np.array([guest]), None)
+    alone.add_speech(item, verifier.speakers_ if verifier.is_two_class else np.array([guest]), None)
     return alone
 
 

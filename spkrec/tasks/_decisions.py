@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import Bunch
 
 from spkrec._base.composition import classifier_input, final_step, on_model_scale, snapshot
-from spkrec._base.labels import labels_for
+from spkrec._base.labels import labels_for, may_be_two_people
 from spkrec._base.parameters import check_count
 from spkrec._base.types import Model, Utterances
 from spkrec._base.validation import count_utterances
@@ -87,7 +87,7 @@ def identify(
     """
     judge, found = Judge.of(model), np.full(count_utterances(X), -1)
     speakers = judge.verifier.speakers_
-    if judge.verifier.is_two_class and list(map(str, judge.verifier.classes_)) == ["0", "1"]:
+    if judge.verifier.is_two_class and may_be_two_people(judge.verifier.classes_):
         raise ValueError(
             "The labels 0 and 1 mean impostor and target, so identify would never name 0. If they "
             "are two people, fit with names. Otherwise use verify(model, X, 1)."

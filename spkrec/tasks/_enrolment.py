@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 from spkrec._base.composition import enrolment_input, final_step
 from spkrec._base.labels import check_names, labels_for
 from spkrec._base.types import Label, Model, Utterances
+from spkrec.features._screening import check_enrolment
 from spkrec.gallery._gallery import speaker_indices
 from spkrec.models._classifier import SpeakerClassifier
 from spkrec.models._verifier import Verifier
-from spkrec.tasks._judge import fitted_classifier, require_fair_front_end
+from spkrec.tasks._judge import check_front_end, fitted_classifier
 from spkrec.thresholds._front_end import learned_step
 from spkrec.thresholds._trials import NoThresholdError
 
@@ -58,8 +59,9 @@ def enroll[M: Model](model: M, X: Utterances, y: ArrayLike) -> M:
     classifier, labels = fitted_classifier(model), labels_for(X, y)
     check_names(labels, len(labels))
     if isinstance(classifier, Verifier):
-        require_fair_front_end(model, labels[~np.isin(labels, classifier.impostor_labels_)])
+        check_front_end(model, labels[~np.isin(labels, classifier.impostor_labels_)])
     addition = enrolment_input(model, X, labels, None)
+    check_enrolment(model, X, labels)
     with classifier.changing() as draft:
         draft.add_speech(*addition)
         learn_ahead(model, draft)

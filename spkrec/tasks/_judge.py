@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from spkrec._base.composition import final_step, is_search, parameter_prefix, snapshot
+from spkrec._base.composition import final_step, how_to_set, snapshot
 from spkrec._base.types import Model
 from spkrec.models._classifier import SpeakerClassifier
 from spkrec.models._verifier import Verifier
@@ -35,18 +35,13 @@ def fitted_verifier(model: Model) -> Verifier:
     return classifier
 
 
-def require_fair_front_end(model: Model, speakers: np.ndarray | None = None) -> None:
+def check_front_end(model: Model, speakers: np.ndarray | None = None) -> None:
     if (step := learned_step(model, speakers)) is not None:
         raise ValueError(
             f"{type(step).__name__} may have learned the enrolled voices, and then lets strangers "
             "pass for them. Fit TunedThresholdVerifierCV(pipeline), which refits every step for "
             "its trials and for new speakers."
         )
-
-
-def _how_to_set(model: Model, name: str) -> str:
-    path, inner = ("best_estimator_.", model.best_estimator_) if is_search(model) else ("", model)
-    return f"model.{path}set_params({parameter_prefix(inner)}{name}=...)"
 
 
 class Judge(NamedTuple):
@@ -63,13 +58,13 @@ class Judge(NamedTuple):
         if len(verifier.speakers_) == 0:
             return cls(now, verifier, Thresholds(np.inf, np.inf, {}))
         if verifier.threshold is None:
-            require_fair_front_end(now)
+            check_front_end(now)
         try:
             return cls(now, verifier, verifier.thresholds())
         except NoThresholdError as error:
             raise NoThresholdError(
-                f"{error} Or choose a threshold, with {_how_to_set(model, 'threshold')}, or "
-                f"another rate, with {_how_to_set(model, 'false_accept_rate')}."
+                f"{error} Or choose a threshold, with {how_to_set(model, 'threshold')}, or "
+                f"another rate, with {how_to_set(model, 'false_accept_rate')}."
             ) from None
 
     def decide(self, indices: np.ndarray, scores: np.ndarray, *, open_set: bool) -> np.ndarray:

@@ -7,14 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import BaseCrossValidator
+from sklearn.preprocessing import normalize
 
 from spkrec._base.composition import ask, classifier_input, final_step, on_model_scale
+from spkrec._base.rows import evenly
 from spkrec._base.splitting import fit_with_origin
 from spkrec._base.types import Label, Model, Utterances
-from spkrec.gallery._speech import Speech, evenly
+from spkrec.gallery._speech import Speech
 from spkrec.thresholds._trials import FEWEST_VOICES, NonTargets, NoThresholdError, Trials
 
 _MOST_MODELS, _MOST_REMADE_MODELS = 256, 32
+_CLUSTERS = 12
 
 
 class Fold(NamedTuple):
@@ -30,10 +33,22 @@ def _most_recordings(rate: float) -> float:
     return float(np.clip(10 / rate, 1000, 30_000))
 
 
+def _clustered(vectors: np.ndarray, voices: np.ndarray, is_impostor: np.ndarray) -> np.ndarray:
+    """Numbers for the voices, with one for each cluster of the impostors' recordings."""
+    from sklearn.cluster import KMeans  # slow to import
+
+    groups = np.unique(voices, return_inverse=True)[1]
+    _, firsts, numbers = np.unique(groups[is_impostor], return_index=True, return_inverse=True)
+    X = np.nan_to_num(vectors[is_impostor][firsts])
+    clusters = KMeans(min(_CLUSTERS, len(X)), random_state=0).fit_predict(normalize(X - X.mean(0)))
+    groups[is_impostor] = -1 - clusters[numbers]
+    return groups
+
+
 def _held_out(
     speech: Speech, voices: np.ndarray, is_impostor: np.ndarray, cv: int | BaseCrossValidator
 ) -> Iterator[np.ndarray]:
-    if not isinstance(cv, int):
+    if hasattr(cv, "split"):
         for _, test in cv.split(speech.X, speech.labels, voices):
             yield np.isin(voices, voices[test])
         return
@@ -59,7 +74,13 @@ def hold_out(
     background = originals[is_impostor[originals]]
     background = background[evenly(len(background), _most_recordings(rate))]
     folds, tried = [], np.zeros(len(speech), dtype=bool)
-    for held in _held_out(speech, voices, is_impostor, cv):
+    # One label for all impostors hides who speaks. Clusters keep a voice on one side of a split.
+    X = np.asarray(speech.X)
+    is_guessed = len(impostor_labels) == 1 and X.ndim == 2 and X.dtype != object
+    groups = _clustered(X, voices, is_impostor) if is_guessed else voices
+    # Each enrolled speaker needs a turn beside a background, and fused members the same trials.
+    runs_all = is_guessed or (is_impostor.any() and len(speech.speakers) > len(impostor_labels) + 1)
+    for held in _held_out(speech, groups, is_impostor, cv):
         seen = speech.take(np.flatnonzero(~held))
         try:
             model = fit_with_origin(clone(estimator), seen.X, seen.labels, seen.origin)
@@ -70,9 +91,8 @@ def hold_out(
         rows = np.flatnonzero(held[background])
         folds.append(Fold(model, speech.excerpts(background[rows]), voices[background[rows]], rows))
         tried |= held
-        # Enrolled speakers who have been learned from each need their turn beside a background.
         done = tried[originals].sum() >= max(1.5 / rate, 150) and len(set(voices[tried])) >= 10
-        if done and not (is_impostor.any() and len(speech.speakers) > len(impostor_labels) + 1):
+        if done and not runs_all:
             break
     return tuple(folds)
 
@@ -90,6 +110,7 @@ def _grid(
 
 
 def _against_others(model: Model, tests: Speech, columns: np.ndarray) -> NonTargets:
+    """The tests against those of the speakers in `columns` whom the model has."""
     classifier = final_step(model)
     speakers, scores = classifier.speakers_, np.full((len(tests), len(columns)), np.nan)
     if (known := np.isin(columns, speakers)).any():
@@ -104,6 +125,7 @@ def _against_others(model: Model, tests: Speech, columns: np.ndarray) -> NonTarg
 
 
 def _by_folds(folds: Sequence[Fold], tests: Speech, enrolled: NonTargets) -> NonTargets:
+    """The `enrolled` trials again, each by the fold that lacks the test's speaker."""
     scores, best = np.full_like(enrolled.scores, np.nan), np.full(len(tests), np.nan)
     rivals = enrolled.rivals.copy()
     for fold in folds:
@@ -114,7 +136,7 @@ def _by_folds(folds: Sequence[Fold], tests: Speech, enrolled: NonTargets) -> Non
 
 
 def _background_trials(folds: Sequence[Fold], enrolment: Speech) -> NonTargets:
-    """Each fold makes models of today's speakers, which it need not have been fitted with."""
+    """Held-out background recordings against the enrolled, whom each fold models anew."""
     folds, speakers = [fold for fold in folds if len(fold.rows)], enrolment.speakers
     n_rows = max((fold.rows[-1] + 1 for fold in folds), default=0)
     scores, voices = np.full((n_rows, len(speakers)), np.nan), np.full(n_rows, -1)
@@ -129,7 +151,7 @@ def _background_trials(folds: Sequence[Fold], enrolment: Speech) -> NonTargets:
 
 
 def _targets(model: Model, speech: Speech) -> np.ndarray:
-    """The weakest speaker's mean score against their other recordings, and against them all."""
+    """The lowest speaker's mean target score: with the test left out, and with it enrolled."""
     alone = [speech.of_speakers([speaker]) for speaker in speech.speakers]
     scores = []
     for own in (own for own in alone if len(own.originals(2)) > 1):

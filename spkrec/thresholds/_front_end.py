@@ -13,8 +13,8 @@ from spkrec.reduction import Framewise
 _PLAIN_SCALING = (MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler)
 
 
-def _may_know(step: BaseEstimator, speakers: np.ndarray, compares_means: bool) -> bool:
-    if isinstance(step, Framewise) and compares_means and get_tags(step).target_tags.required:
+def _may_know(step: BaseEstimator, speakers: np.ndarray, averages_frames: bool) -> bool:
+    if isinstance(step, Framewise) and averages_frames and get_tags(step).target_tags.required:
         return True  # an LDA of frames does fit the speakers' mean frames
     if isinstance(step, FrozenEstimator) or type(step) in _PLAIN_SCALING:
         return False
@@ -31,5 +31,5 @@ def learned_step(model: Model, speakers: np.ndarray | None = None) -> BaseEstima
     """
     verifier = final_step(model)
     speakers = verifier.speakers_ if speakers is None else speakers
-    steps = (x for x in front_end(model) if _may_know(x, speakers, verifier.compares_means()))
+    steps = (x for x in front_end(model) if _may_know(x, speakers, verifier.averages_frames()))
     return next(steps, None)

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from spkrec.thresholds._trials import NonTargets, Trials
 
 _LEAST_ROOM = 0.45  # strangers can share a microphone and a language with no audible sign of it
-# The pairs of enrolled speakers that weigh as much as the prior. Bad news is believed sooner.
+# The prior's weight in pairs of enrolled speakers. A higher mean overrides it sooner than a lower.
 _HIGHER_MEAN, _LOWER_MEAN, _OTHER_SPREAD = 2, 40, 100
 
 
@@ -34,7 +34,8 @@ class Prior(NamedTuple):
         further = (ndtri(rate) - ndtri(0.01)) / (ndtri(0.001) - ndtri(0.01))
         tail = expected.one_in_100 + further * (expected.one_in_1000 - expected.one_in_100)
         # A model of several recordings has less noise, which raises all scores a little.
-        stretch = np.clip(np.nan_to_num(trials.targets[1], nan=1), 0.5, 1) ** -0.5
+        _, when_enrolled = trials.targets
+        stretch = np.clip(np.nan_to_num(when_enrolled, nan=1), 0.5, 1) ** -0.5
         mean = stretch * expected.mean
         if n_pairs := own.n_pairs / 2:
             shift, found = own.values.mean() - mean, own.values.std() / expected.deviation

@@ -55,7 +55,7 @@ class Trials:
     enrolled: NonTargets  # the enrolled against each other
     held_out: NonTargets  # the same, by models that have not learned from the voice
     background: NonTargets
-    targets: np.ndarray  # a low target score, of held-out and of enrolled recordings
+    targets: np.ndarray  # the lowest speaker's mean score, with the test left out and enrolled
     mismatch: float  # how unlike the background the enrolment sounds, in standard deviations
     modulation: float  # the enrolment's own, over all bands
 

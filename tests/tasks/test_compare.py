@@ -63,6 +63,13 @@ def test_a_model_that_has_learned_its_speakers_is_refused(vectors, model):
         compare(model.fit(*vectors), *vectors[0][:2])
 
 
+@pytest.mark.parametrize("impostor", [0, -1])
+def test_a_two_class_model_with_a_prior(rng, impostor):
+    X = rng.normal(size=(4, 192))
+    model = CosineVerifier(prior="campplus").fit(X[:2], [impostor, 1])
+    assert compare(model, X[[2, 2]], X[[2, 3]]).same.tolist() == [True, False]
+
+
 def test_mistakes(vectors, clip):
     with pytest.raises(NotFittedError):
         compare(recipes.lpcc_svm(), clip, clip)

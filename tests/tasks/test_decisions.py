@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import make_pipeline
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import SVC
 
 from spkrec import (
@@ -122,6 +123,22 @@ def test_only_speech_is_enrolled(voices, model, kind):
     with pytest.raises(ValueError, match=r"X\[0\].*speech"):
         enroll(model.fit(X, y), [sound], "new")
     assert [bad.index for bad in find_unusable([*X, sound])] == [12]
+
+
+def test_enroll_listens_where_no_step_does(voices):
+    front_end, noise = (
+        make_pipeline(MFCCExtractor()).fit(voices.data),
+        made.make_sound(made.noise, 0),
+    )
+    for model, prepare in (
+        (make_pipeline(FrozenEstimator(front_end), GMMSpeakerID(2)), list),
+        (make_pipeline(make_union(MFCCExtractor()), GMMSpeakerID(2)), list),
+        (GMMSpeakerID(2), front_end.transform),
+    ):
+        model.fit(prepare(voices.data[:12]), voices.target[:12])
+        with pytest.raises(ValueError, match=r"X\[1\].*'fan' hold no speech"):
+            enroll(model, prepare([voices.data[12], noise]), ["ann", "fan"])
+        assert "ann" in enroll(model, prepare(voices.data[12:13]), "ann").classes_
 
 
 def test_fit_takes_words_and_drowned_speech_but_enroll_no_snippet(voices):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 
 from spkrec import (
@@ -75,6 +76,30 @@ def test_a_removed_speaker_leaves_nothing(make_verifier, population, background)
     assert not any(trace in content for trace in [b"p000", *traces])
 
 
+@pytest.mark.parametrize("wrap", [TunedThresholdVerifierCV, lambda x: FusedVerifier([("a", x)])])
+def test_nor_does_one_without_whom_a_step_cannot_be_fitted(rng, wrap):
+    y = np.arange(7).repeat(3)
+    X = rng.normal(size=(7, 50))[y] + 0.1 * rng.normal(size=(21, 50))
+    model = wrap(make_pipeline(PCA(20), CosineVerifier())).set_params(threshold=0.5).fit(X, y)
+    assert X.mean(axis=0).tobytes() in pickle.dumps(model)
+    save(remove_speaker(model, 6), "model")
+    assert X.mean(axis=0).tobytes() not in pickle.dumps(model) + Path("model").read_bytes()
+    model = load("model")
+    assert model.speakers_.tolist() == list(range(6))
+    with pytest.raises(ValueError, match="Too few speakers are left"):
+        verify(model, X[:1], 0)
+    assert verify(enroll(model, X[18:], 6), X, y).all()
+
+
+@pytest.mark.parametrize("first", [0, -1])
+def test_speakers_with_numbers_never_turn_into_two_classes(make_verifier, population, first):
+    X, y = population(range(3), 4)[0], np.repeat([first, 1, 2], 4)
+    model = remove_speaker(make_verifier().fit(X, y), 2)
+    assert model.predict(X[:8]).tolist() == y[:8].tolist()
+    assert final_step(model).speakers_.tolist() == [first, 1]
+    assert enroll(model, X[8:], 2).predict(X).tolist() == y.tolist()
+
+
 def test_a_failed_call_changes_nothing(make_verifier, population, monkeypatch):
     X, y = population([0, 1, *range(100, 130)], 4)
     model = make_verifier(background=BACKGROUND).fit(X, y)
@@ -83,10 +108,10 @@ def test_a_failed_call_changes_nothing(make_verifier, population, monkeypatch):
         with pytest.raises(ValueError, match=message):
             enroll(model, X[:1], label)
 
-    def interrupt(self, rate):
+    def interrupt(*arguments, **options):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(GalleryVerifier, "run_trials", interrupt)
+    monkeypatch.setattr(GalleryVerifier, "_trials", interrupt)
     for change in (lambda: enroll(model, X[:1], "new"), lambda: remove_speaker(model, "p000")):
         with pytest.raises(KeyboardInterrupt):
             change()

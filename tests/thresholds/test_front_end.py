@@ -158,6 +158,8 @@ def test_a_table_keeps_its_column_names():
     table = pd.DataFrame(X).add_prefix("e")
     model = tuned(make_column_transformer((PCA(11), list(table.columns)))).fit(table[:66], Y[:66])
     assert verify(enroll(model, table[66:], 11), table, Y).mean() > 0.8
+    with pytest.warns(UserWarning, match="feature names"):
+        assert 11 in enroll(tuned(PCA(11)).fit(table[:66], Y[:66]), X[66:], 11).classes_
     save(tuned(PCA(11)).fit(table, Y), "model")
     assert remove_speaker(load("model"), 0).feature_names_in_[0] == "e0"
 
@@ -186,9 +188,15 @@ def test_a_frozen_model_cannot_be_tuned():
         TunedThresholdVerifierCV(frozen).fit(X, Y)
 
 
-def test_a_stricter_rate_inside_is_not_ignored():
+@pytest.mark.parametrize("setting", [{"false_accept_rate": 0.001}, {"threshold": 0.9}], ids=str)
+def test_a_decision_inside_is_not_ignored(setting):
     with pytest.raises(ValueError, match="on the TunedThresholdVerifierCV"):
-        TunedThresholdVerifierCV(CosineVerifier(false_accept_rate=0.001)).fit(X, Y)
+        TunedThresholdVerifierCV(CosineVerifier(**setting)).fit(X, Y)
+
+
+def test_waiting_folds_use_the_settings_of_the_fit():
+    model = tuned(PCA(11), cv=np.int64(3)).fit(X, Y).set_params(estimator__pca__n_components=3)
+    assert model.threshold_ == tuned(PCA(11)).fit(X, Y).threshold_
 
 
 @pytest.mark.parametrize("wrap", [tuned, fused])
@@ -227,7 +235,7 @@ def test_a_refit_that_collapses_gives_no_threshold(speech):
     rows = np.isin(y, np.unique(y)[:8])
     steps = MFCCExtractor(frame_step=0.02, deltas=1), CMVN(), IVectorEmbedder(50, n_gaussians=32)
     model = make_pipeline(*steps, LinearDiscriminantAnalysis(), PLDAVerifier())
-    with pytest.raises(ValueError, match=r"collapse.*More voices"):
+    with pytest.raises(ValueError, match=r"collapse.*more voices"):
         identify(TunedThresholdVerifierCV(model).fit(X[rows], y[rows]), X[:1])
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
@@ -89,7 +90,7 @@ def test_scoring_runs_no_trials_and_a_saved_model_needs_none(population, monkeyp
     X, y = population(range(10), 4)
     expected = CosineVerifier().fit(X, y).threshold_
     save(CosineVerifier().fit(X, y), "model")
-    monkeypatch.setattr(GalleryVerifier, "run_trials", None)
+    monkeypatch.setattr(GalleryVerifier, "_trials", None)
     assert CosineVerifier().fit(X, y).score(X, y) > 0.9
     assert load("model").threshold_ == expected
 
@@ -116,6 +117,15 @@ def test_a_rate_that_was_too_strict_leaves_no_trace(population, model):
     assert model.set_params(false_accept_rate=1e-4).fit(X, y).threshold_ is None
     expected = CosineVerifier().fit(X, y).threshold_
     assert model.set_params(false_accept_rate=0.01).threshold_ == pytest.approx(expected)
+
+
+def test_a_threshold_does_not_depend_on_the_rates_asked_before(rng):
+    y = np.arange(300).repeat(4)
+    X = rng.normal(size=(300, 30))[y] + rng.normal(size=(len(y), 30))
+    model = TunedThresholdVerifierCV(CosineVerifier()).fit(X, y)
+    for rate in (0.01, 0.001, 0.05):
+        expected = TunedThresholdVerifierCV(CosineVerifier(), rate).fit(X, y).identify_threshold_
+        assert model.set_params(false_accept_rate=rate).identify_threshold_ == expected
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -153,8 +163,8 @@ def test_a_search_and_a_notebook_train_nothing_for_thresholds(
     make_verifier, population, background, monkeypatch
 ):
     X, y = population([*range(10), *range(100, 130 if background else 0)], 4)
-    for kind in (GalleryVerifier, TunedThresholdVerifierCV):
-        monkeypatch.setattr(kind, "run_trials", None)
+    monkeypatch.setattr(GalleryVerifier, "_trials", None)
+    monkeypatch.setattr(TunedThresholdVerifierCV, "run_trials", None)
     search = GridSearchCV(make_verifier(background=background), {}, cv=2, error_score="raise")
     for model in (search.fit(X, y), CalibratedVerifier(search.estimator).fit(X, y)):
         assert "Verifier" in model._repr_html_()
@@ -169,14 +179,19 @@ def test_a_search_and_a_notebook_train_nothing_for_thresholds(
         CalibratedVerifier(recipes.lpcc_svm(), cv=2),
         TunedThresholdVerifierCV(recipes.lpcc_svm()),
         GridSearchCV(recipes.lpcc_svm(), {}, cv=2),
+        make_pipeline(MFCCExtractor(), GridSearchCV(CosineVerifier(), {}, cv=2)),
+        "frozen",
     ],
-    ids=["recognizer", "pipeline", "calibrated", "tuned", "search"],
+    ids=["recognizer", "pipeline", "calibrated", "tuned", "search", "inner search", "frozen"],
 )
 def test_the_error_says_how_to_set_a_threshold(voices, model):
-    model.fit(voices.data[:18], voices.target[:18])
+    X, y = voices.data[:18], voices.target[:18]
+    if model == "frozen":
+        model = CalibratedVerifier(FrozenEstimator(recipes.lpcc_svm().fit(X, y)))
+    model.fit(X, y)
     with pytest.raises(ValueError, match="no threshold") as error:
         verify(model, voices.data[:1], "s00")
-    threshold, rate = re.findall(r"model\.[\w.]*set_params\(\w+=", str(error.value))
+    threshold, rate = re.findall(r"model\S*set_params\(\w+=", str(error.value))
     eval(f"{rate}0.2)")
     assert final_step(model).false_accept_rate == 0.2
     eval(f"{threshold}-1e9)")

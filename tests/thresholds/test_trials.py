@@ -5,6 +5,7 @@ from sklearn.base import clone
 from spkrec import (
     CosineVerifier,
     GMMUBMVerifier,
+    PLDAVerifier,
     SVMVerifier,
     enroll,
     identify,
@@ -60,6 +61,44 @@ def test_one_voice_under_two_labels_costs_only_that_pair(rng, model, n_others):
     assert np.mean(identify(model, voices[-400:], unknown=-2) > -2) < 0.03
     assert not verify(model, tests[y == 0], 0).any()
     assert verify(remove_speaker(model, -1), tests[y == 0], 0).all()
+
+
+@pytest.mark.parametrize("twice", [[0, 1], [0, 0], [0, 0, 1]], ids=str)
+def test_several_duplicates_cost_only_themselves(rng, twice):
+    voices = rng.normal(size=(8, 100))
+    y = np.arange(8 + len(twice)).repeat(4)
+    X, tests = voices[[*range(8), *twice]][y] + 0.7 * rng.normal(size=(2, len(y), 100))
+    others = (y > 1) & (y < 8)
+    with pytest.warns(UserWarning, match="0 and [89]"):
+        named = identify(CosineVerifier().fit(X, y), tests[others], unknown=-1)
+    assert np.mean(named == y[others]) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:.*far more alike")
+@pytest.mark.parametrize("n_in_room", [3, 6, 10])
+def test_a_group_from_one_room_is_safe_from_the_strangers_there(rng, n_in_room):
+    y, in_room, rates = np.arange(30).repeat(4), np.arange(930) % 30 < n_in_room, []
+    for voices in rng.normal(size=(10, 930, 100)):
+        voices[in_room] += 1.2 * rng.normal(size=100)
+        model = CosineVerifier().fit(voices[y] + 0.3 * rng.normal(size=(len(y), 100)), y)
+        names = identify(model, voices + 0.3 * rng.normal(size=voices.shape), unknown=-1)
+        rates.append([np.mean(names[30:] >= 0), np.mean(names[n_in_room:30] >= 0)])
+    strangers, other_members = np.mean(rates, axis=0)
+    assert strangers < 0.025
+    assert other_members > 0.85
+
+
+@pytest.mark.parametrize("model", [SVMVerifier(), PLDAVerifier()], ids=repr)
+@pytest.mark.filterwarnings("ignore:No speaker that PLDA")
+def test_impostors_under_one_label_are_held_out_by_voice(rng, model):
+    y, rates = np.arange(25).repeat(6), []
+    for voices in rng.normal(size=(10, 325, 60)):
+        model.fit(voices[y] + 0.4 * rng.normal(size=(len(y), 60)), y == 0)
+        accepted = model.predict(voices + 0.4 * rng.normal(size=voices.shape))
+        rates.append([accepted[25:].mean(), accepted[0]])
+    strangers, target = np.mean(rates, axis=0)
+    assert strangers < 0.02
+    assert target == 1
 
 
 @pytest.mark.parametrize("background", [None, BACKGROUND], ids=["alone", "background"])
