@@ -46,6 +46,12 @@ def siren(rng):
     return tone * (_syllables(rng) if rng.random() < 0.3 else 1)
 
 
+def street_siren(rng):
+    low, high = rng.uniform(550, 750), rng.uniform(1000, 1700)
+    shape = sawtooth(2 * np.pi * rng.uniform(0.3, 4) * TIME, rng.choice([0.5, 1]))
+    return _tone(np.interp(shape, [-1, 1], [low, high]), rng.integers(1, 8))
+
+
 def beeps(rng):
     note, since = _notes(rng, 0.12, 0.5)
     keys = rng.uniform(300, 2500, (rng.integers(1, 3), 30 if rng.random() < 0.6 else 1))

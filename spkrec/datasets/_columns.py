@@ -79,7 +79,7 @@ def _strings(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndar
 
 
 def _split_at_once(text: str) -> list[np.ndarray] | None:
-    """Ten times as fast as line by line. None unless all lines have as many short ASCII fields."""
+    """Without a loop over the lines. None unless all lines have as many short ASCII fields."""
     if not text.isascii() or "#" in text:
         return None
     codes = np.frombuffer(f" {text}\n{'':{_LONGEST_FIELD}}".encode(), np.uint8)

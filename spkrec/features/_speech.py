@@ -29,6 +29,7 @@ _LEAST_LEVEL_CHANGE = 2 * DECIBEL  # over a syllable; steady noise and sirens ha
 _LEAST_ENVELOPE_CHANGE = 1.2 * DECIBEL  # clicks, hum and modulated noise keep their colour
 _LEAST_NEIGHBOUR = 0.05  # the power beside the strongest harmonic; a beep stands alone
 _LEAST_GLIDE = 0.45 * DECIBEL  # pitch movement times level change; notes are held
+_LEAST_LOW_SHARE = 0.01  # of the power, under 500 Hz; an echo hides a siren from the other cues
 DOUBTFUL = 0.4  # of a cue's least value
 
 _NOTHING = np.full(len(_MODULATION_BANDS), np.nan)
@@ -108,6 +109,7 @@ def _listen_to_piece(samples: np.ndarray, framing: Framing) -> Sound:
         _envelope_change(bands[loud], level[loud], pairs) / _LEAST_ENVELOPE_CHANGE,
         _neighbour(power) / _LEAST_NEIGHBOUR,
         _pitch_movement(power) * min(level_change, 8 * DECIBEL) / _LEAST_GLIDE,
+        _quantile(bands[loud, :2].sum(axis=1) / np.exp(level[loud]), 0.9) / _LEAST_LOW_SHARE,
     )
     wide = np.log(np.add.reduceat(spectra, (_MODULATION_BANDS * spectra.shape[1]).astype(int), 1))
     changes = np.abs(wide[3:] - wide[:-3])[is_loud[3:] | is_loud[:-3]]

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from scipy.signal import butter, sosfilt
 
 from spkrec import Audio, load_audio
 from spkrec.channel import AddNoise, TelephoneChannel
 from spkrec.features._speech import MIN_SPEECH, listen
-from tests.sounds import KINDS, in_one_room, make_sound, with_room_tone
+from tests.sounds import KINDS, in_one_room, make_sound, street_siren, with_room_tone
+
+INTERCOM = butter(4, 600, "high", fs=16000, output="sos")
 
 
 def share_of_speech(recordings):
@@ -17,6 +20,10 @@ def test_other_sounds_are_not_speech(kind):
     assert share_of_speech(make_sound(kind, seed) for seed in range(200, 260)) <= 0.1 * is_tonal
 
 
+def test_nor_is_a_siren_with_an_echo():
+    assert share_of_speech(in_one_room(make_sound(street_siren, seed) for seed in range(40))) == 0
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -27,8 +34,9 @@ def test_other_sounds_are_not_speech(kind):
         TelephoneChannel().transform,
         AddNoise(5).transform,
         in_one_room,
+        lambda X: [Audio(sosfilt(INTERCOM, audio.samples), 16000) for audio in X],
     ],
-    ids=["clean", "room tone", "quiet and offset", "44.1 kHz", "telephone", "noise", "one room"],
+    ids=["clean", "room tone", "quiet", "44.1 kHz", "telephone", "noise", "one room", "intercom"],
 )
 def test_real_speech_is(speech, change):
     X = [load_audio(path) for path in speech("sentences/test", "chapters/test")[0][::8]]

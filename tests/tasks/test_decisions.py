@@ -125,6 +125,13 @@ def test_only_speech_is_enrolled(voices, model, kind):
     assert [bad.index for bad in find_unusable([*X, sound])] == [12]
 
 
+@pytest.mark.parametrize("kind", [int, float])
+def test_identify_refuses_two_people_who_are_numbered_0_and_1(vectors, kind):
+    X, y = vectors[0][:12], vectors[1][:12].astype(kind)
+    with pytest.raises(ValueError, match="never name 0"):
+        identify(CosineVerifier(threshold=0).fit(X, y), X)
+
+
 def test_enroll_listens_where_no_step_does(voices):
     front_end, noise = (
         make_pipeline(MFCCExtractor()).fit(voices.data),
