@@ -61,10 +61,13 @@ def threshold_share():
     """Beside the same search with a fixed threshold, which learns none."""
     X, y = (part[:48] for part in files("chapters", "enrol"))
     background = [part[:120] for part in files("background")]
+    crowd = [*X[:8], *files("background")[0]]
     for name, labels, data, scoring in (
         ("6 speakers", None, (X, y), None),
         ("and a background", background[1], with_background(X, y, background), None),
         ("two classes, by ROC AUC", None, (X, y == y[0]), "roc_auc"),
+        ("the same with 560 impostor clips", None, (crowd, np.arange(568) < 8), "roc_auc"),
+        ("two classes, by EER", None, (X, y == y[0]), None),
     ):
         search = GridSearchCV(recipes.lpcc_svm(labels), {"svm__C": [1, 10]}, scoring=scoring, cv=2)
         fixed = clone(search).set_params(estimator__svm__threshold=0)

@@ -154,7 +154,8 @@ class TunedThresholdVerifierCV(MetaVerifier):
         if not isinstance(self.kept_, Speech):
             self.estimator_ = snapshot(self._first)
             final_step(self.estimator_).drop_speaker(speaker)
-            return self._gather()
+            self._gather()
+            return
         self.kept_ = self.kept_.of_speakers(speaker, invert=True)
         try:
             self._refit(self.kept_)
@@ -162,12 +163,9 @@ class TunedThresholdVerifierCV(MetaVerifier):
             self.estimator_, self.classes_ = None, np.setdiff1d(self.speakers_, speaker)
 
     def run_trials(self, rate: float) -> Trials:
-        if isinstance(self.kept_, Trials):
-            return self.kept_
-        model, speech = self.estimator_, self.kept_
-        folds = (
-            () if model is None else hold_out(model, speech, self.impostor_labels_, rate, self.cv)
-        )
-        if not folds:
+        model, speech, impostors = self.estimator_, self.kept_, self.impostor_labels_
+        if isinstance(speech, Trials):
+            return speech
+        if model is None or not (folds := hold_out(model, speech, impostors, rate, self.cv)):
             raise NoThresholdError("it has too few impostors")
         return run_trials(model, speech.of_speakers, folds, rate, learns_speakers=True)

@@ -22,7 +22,7 @@ from spkrec.thresholds._trials import NoThresholdError, Trials
 type Guests = Sequence[tuple[Label | None, np.ndarray]]
 """Speakers to model for one call: the label that each has, if any, and their rows of X."""
 
-_USUAL_RATE = 0.01
+_USUAL_RATE = 0.01  # looser rates share its trials
 _TWO_CLASS = (
     "This is a two-class model, whose labels mean impostor and target. To change who is "
     "enrolled, fit with speaker names as labels."

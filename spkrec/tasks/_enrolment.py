@@ -72,7 +72,9 @@ def remove_speaker[M: Model](model: M, speaker: Label) -> M:
     """Remove a speaker's model and stored speech, and update the threshold.
 
     The steps of a bare Pipeline, such as PCA, keep what they learned from all speakers together;
-    fit again to be rid of that too. Other threads see the model before or after the call.
+    fit again to be rid of that too. A model that learns from its speakers is refitted, and if too
+    few are left for that, scores nobody until `enroll` adds more. Other threads see the model
+    before or after the call.
 
     Parameters
     ----------

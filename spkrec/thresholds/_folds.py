@@ -76,7 +76,7 @@ def hold_out(
     folds, tried = [], np.zeros(len(speech), dtype=bool)
     # One label for all impostors hides who speaks. Clusters keep a voice on one side of a split.
     X = np.asarray(speech.X)
-    is_guessed = len(impostor_labels) == 1 and X.ndim == 2 and X.dtype != object
+    is_guessed = len(impostor_labels) == 1 and X.ndim == 2 and X.dtype.kind in "fiu"
     groups = _clustered(X, voices, is_impostor) if is_guessed else voices
     # Each enrolled speaker needs a turn beside a background, and fused members the same trials.
     runs_all = is_guessed or (is_impostor.any() and len(speech.speakers) > len(impostor_labels) + 1)
