@@ -31,6 +31,7 @@ def measure(n_speakers, folder):
     del speakers
 
     def row(job, ours, peer):
+        ours()  # whoever touches gigabytes of memory first pays seconds for it in a virtual machine
         (seconds, result), least = timed(ours), timed(peer)[0]
         print_row(
             f"{n_speakers:,}", job, show_time(seconds), show_time(least), f"{seconds / least:.2f}"
