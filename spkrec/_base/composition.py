@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -190,6 +190,21 @@ def classifier_input(model: Model, X: Utterances) -> Utterances:
     return X
 
 
+def _transform_enrolment(step: BaseEstimator, X: Utterances, y: np.ndarray) -> Utterances:
+    """Transform X, with the speech check of each step that has one, however deep it lies."""
+    if hasattr(step, "transform_enrolment"):
+        return step.transform_enrolment(X, y)
+    if isinstance(step, FrozenEstimator):
+        return _transform_enrolment(step.estimator, X, y)
+    if isinstance(step, Pipeline):
+        for inner in _flattened(step.steps):
+            X = _transform_enrolment(inner, X, y)
+        return X
+    if isinstance(step, FeatureUnion) and hasattr(first := step.transformer_list[0][1], "fit"):
+        _transform_enrolment(first, X, y)
+    return step.transform(X)
+
+
 def enrolment_input(
     model: Model, X: Utterances, y: np.ndarray, origin: np.ndarray | None
 ) -> TrainingSet:
@@ -198,8 +213,7 @@ def enrolment_input(
         if isinstance(layer, Wrapper):
             X, y, origin = layer.training_set(X, y, origin)
         for step in steps_of(layer):
-            checks = hasattr(step, "transform_enrolment")
-            X = step.transform_enrolment(X, y) if checks else step.transform(X)
+            X = _transform_enrolment(step, X, y)
     return X, y, origin
 
 

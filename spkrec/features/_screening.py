@@ -13,7 +13,6 @@ from spkrec._base.validation import (
     blame,
     check_recordings,
     count_utterances,
-    describe,
     is_recording,
 )
 from spkrec.audio._load import load
@@ -73,20 +72,8 @@ def spoken_parts(
             yield np.array(list(spoken)), list(spoken.values()), np.ones(len(spoken), dtype=bool)
 
 
-def holds_speech(model: Model, X: Utterances, min_speech: float = MIN_SPEECH) -> np.ndarray:
+def holds_speech(model: Model, X: Utterances) -> np.ndarray:
     result = np.zeros(len(X), dtype=bool)
-    for rows, _, is_spoken in spoken_parts(model, X, min_speech):
+    for rows, _, is_spoken in spoken_parts(model, X):
         result[rows] = is_spoken
     return result
-
-
-def check_enrolment(model: Model, X: Utterances, labels: np.ndarray) -> None:
-    """Refuse a speaker without any speech, unless the model's first step will listen itself."""
-    first = next(iter(front_end(model)), None)
-    if hasattr(first, "transform_enrolment") and takes_audio(model, X):
-        return
-    if len(rows := np.flatnonzero(~np.isin(labels, labels[holds_speech(model, X, 0)]))):
-        raise ValueError(
-            f"{describe(as_items(X)[rows[0]], rows[0])}: the recordings of "
-            f"{labels[rows[0]].item()!r} hold no speech. Record them again."
-        )

@@ -98,7 +98,7 @@ class GalleryVerifier(Verifier):
         self.impostors_ = Impostors(shared if len(impostors) and self.threshold is None else ())
         self._set_gallery(Gallery.of(enrolment, self._make_models))
         self.boundary_ = None
-        if len(self.classes_) > len(self.speakers_) and self.threshold is None:
+        if len(self.classes_) > len(self.speakers_):
             self.boundary_ = self._boundary(speech.of_speakers(impostors), enrolment)
         return self
 

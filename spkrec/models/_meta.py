@@ -64,7 +64,7 @@ class MetaVerifier(MetaEstimatorMixin, Verifier):
         first, self.boundary_ = final_step(self._first), None
         self.classes_, self.background_ = first.classes_, first.background_
         self.impostor_labels_ = first.impostor_labels_
-        if all(final_step(part).boundary_ is not None for _, part in self._parts()):
+        if first.boundary_ is not None:
             parts = (w * on_model_scale(m, final_step(m).boundary_) for w, m in self._parts())
             self.boundary_ = float(sum(parts))
         if is_new:

@@ -23,6 +23,8 @@ from spkrec.models._meta import MetaVerifier, verifier_in
 from spkrec.thresholds._folds import hold_out, run_trials
 from spkrec.thresholds._trials import NoThresholdError, Trials
 
+_TOO_FEW = "too few speakers are left to fit its steps on. Enrol enough of them in one call"
+
 
 class TunedThresholdVerifierCV(MetaVerifier):
     """Learn a pipeline's thresholds by refitting all of it without some speakers.
@@ -124,9 +126,7 @@ class TunedThresholdVerifierCV(MetaVerifier):
 
     def _parts(self) -> list[tuple[float, Model]]:
         if self.estimator_ is None:
-            raise NotFittedError(
-                "Too few speakers are left to fit this model's steps on. Enrol more."
-            )
+            raise NotFittedError(f"This model cannot score: {_TOO_FEW}.")
         return [(1, self.estimator_)]
 
     def _refit(self, speech: Speech) -> None:
@@ -166,6 +166,8 @@ class TunedThresholdVerifierCV(MetaVerifier):
         model, speech, impostors = self.estimator_, self.kept_, self.impostor_labels_
         if isinstance(speech, Trials):
             return speech
-        if model is None or not (folds := hold_out(model, speech, impostors, rate, self.cv)):
+        if model is None:
+            raise NoThresholdError(_TOO_FEW)
+        if not (folds := hold_out(model, speech, impostors, rate, self.cv)):
             raise NoThresholdError("it has too few impostors")
         return run_trials(model, speech.of_speakers, folds, rate, learns_speakers=True)

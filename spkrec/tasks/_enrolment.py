@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from spkrec._base.composition import enrolment_input, final_step
 from spkrec._base.labels import check_names, labels_for
 from spkrec._base.types import Label, Model, Utterances
-from spkrec.features._screening import check_enrolment
 from spkrec.gallery._gallery import speaker_indices
 from spkrec.models._classifier import SpeakerClassifier
 from spkrec.models._verifier import Verifier
@@ -61,7 +60,6 @@ def enroll[M: Model](model: M, X: Utterances, y: ArrayLike) -> M:
     if isinstance(classifier, Verifier):
         check_front_end(model, labels[~np.isin(labels, classifier.impostor_labels_)])
     addition = enrolment_input(model, X, labels, None)
-    check_enrolment(model, X, labels)
     with classifier.changing() as draft:
         draft.add_speech(*addition)
         learn_ahead(model, draft)

@@ -17,7 +17,7 @@ from spkrec.gallery._speech import Speech
 from spkrec.thresholds._trials import FEWEST_VOICES, NonTargets, NoThresholdError, Trials
 
 _MOST_MODELS, _MOST_REMADE_MODELS = 256, 32
-_CLUSTERS = 12
+_CLUSTERS_PER_FOLD = 4
 
 
 class Fold(NamedTuple):
@@ -29,18 +29,21 @@ class Fold(NamedTuple):
     rows: np.ndarray  # where these recordings stand among those of all folds
 
 
-def _most_recordings(rate: float) -> float:
-    return float(np.clip(10 / rate, 1000, 30_000))
+def _most_recordings(rate: float) -> int:
+    return int(np.clip(10 / rate, 1000, 30_000))
 
 
-def _clustered(vectors: np.ndarray, voices: np.ndarray, is_impostor: np.ndarray) -> np.ndarray:
+def _clustered(
+    vectors: np.ndarray, voices: np.ndarray, is_impostor: np.ndarray, n_folds: int
+) -> np.ndarray:
     """Numbers for the voices, with one for each cluster of the impostors' recordings."""
     from sklearn.cluster import KMeans  # slow to import
 
     groups = np.unique(voices, return_inverse=True)[1]
     _, firsts, numbers = np.unique(groups[is_impostor], return_index=True, return_inverse=True)
     X = np.nan_to_num(vectors[is_impostor][firsts])
-    clusters = KMeans(min(_CLUSTERS, len(X)), random_state=0).fit_predict(normalize(X - X.mean(0)))
+    k_means = KMeans(min(_CLUSTERS_PER_FOLD * n_folds, len(X)), random_state=0)
+    clusters = k_means.fit_predict(normalize(X - X.mean(axis=0)))
     groups[is_impostor] = -1 - clusters[numbers]
     return groups
 
@@ -71,13 +74,16 @@ def hold_out(
     if len(np.unique(voices)) < FEWEST_VOICES:
         return ()
     originals = speech.originals(np.inf)
-    background = originals[is_impostor[originals]]
-    background = background[evenly(len(background), _most_recordings(rate))]
+    # A stricter rate only adds rows, so fused members' trials line up whenever their folds ran.
+    background = np.random.default_rng(0).permutation(originals[is_impostor[originals]])
+    background = background[: _most_recordings(rate)]
     folds, tried = [], np.zeros(len(speech), dtype=bool)
     # One label for all impostors hides who speaks. Clusters keep a voice on one side of a split.
     X = np.asarray(speech.X)
     is_guessed = len(impostor_labels) == 1 and X.ndim == 2 and X.dtype.kind in "fiu"
-    groups = _clustered(X, voices, is_impostor) if is_guessed else voices
+    groups = (
+        _clustered(X, voices, is_impostor, getattr(cv, "n_splits", 3)) if is_guessed else voices
+    )
     # Each enrolled speaker needs a turn beside a background, and fused members the same trials.
     runs_all = is_guessed or (is_impostor.any() and len(speech.speakers) > len(impostor_labels) + 1)
     for held in _held_out(speech, groups, is_impostor, cv):

@@ -132,20 +132,13 @@ def test_identify_refuses_two_people_who_are_numbered_0_and_1(vectors, kind):
         identify(CosineVerifier(threshold=0).fit(X, y), X)
 
 
-def test_enroll_listens_where_no_step_does(voices):
-    front_end, noise = (
-        make_pipeline(MFCCExtractor()).fit(voices.data),
-        made.make_sound(made.noise, 0),
-    )
-    for model, prepare in (
-        (make_pipeline(FrozenEstimator(front_end), GMMSpeakerID(2)), list),
-        (make_pipeline(make_union(MFCCExtractor()), GMMSpeakerID(2)), list),
-        (GMMSpeakerID(2), front_end.transform),
-    ):
-        model.fit(prepare(voices.data[:12]), voices.target[:12])
-        with pytest.raises(ValueError, match=r"X\[1\].*'fan' hold no speech"):
-            enroll(model, prepare([voices.data[12], noise]), ["ann", "fan"])
-        assert "ann" in enroll(model, prepare(voices.data[12:13]), "ann").classes_
+@pytest.mark.parametrize("hide", [lambda x: FrozenEstimator(make_pipeline(x)), make_union])
+def test_enroll_listens_through_a_frozen_pipeline_or_a_union(voices, hide):
+    model = make_pipeline(hide(MFCCExtractor().fit(voices.data)), GMMSpeakerID(2))
+    model.fit(voices.data[:12], voices.target[:12])
+    with pytest.raises(ValueError, match=r"X\[1\].*no speech"):
+        enroll(model, [voices.data[12], made.make_sound(made.noise, 0)], ["ann", "fan"])
+    assert "ann" in enroll(model, voices.data[12:14], "ann").classes_
 
 
 def test_fit_takes_words_and_drowned_speech_but_enroll_no_snippet(voices):

@@ -86,7 +86,7 @@ def test_nor_does_one_without_whom_a_step_cannot_be_fitted(rng, wrap):
     assert X.mean(axis=0).tobytes() not in pickle.dumps(model) + Path("model").read_bytes()
     model = load("model")
     assert model.speakers_.tolist() == list(range(6))
-    with pytest.raises(ValueError, match="Too few speakers are left"):
+    with pytest.raises(ValueError, match="too few speakers are left"):
         verify(model, X[:1], 0)
     assert verify(enroll(model, X[18:], 6), X, y).all()
 

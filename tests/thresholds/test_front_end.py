@@ -207,10 +207,11 @@ def test_changes_equal_a_new_fit(wrap):
     assert model.identify_threshold_ == pytest.approx(expected.identify_threshold_)
 
 
-def test_two_class_predict_is_safe_too(rng):
+@pytest.mark.parametrize("cv", [3, GroupKFold(15)], ids=repr)
+def test_two_class_predict_is_safe_too(rng, cv):
     impostors = rng.normal(size=(150, 400))
     target = rng.normal(size=400) + 0.3 * rng.normal(size=(30, 400))
-    model = tuned(PCAReducer(60, whiten=True))
+    model = tuned(PCAReducer(60, whiten=True), cv=cv)
     model.fit(np.vstack([impostors, target[:20]]), np.arange(170) >= 150)
     assert model.predict(rng.normal(size=(2000, 400))).mean() < 0.03
     assert model.predict(target[20:]).all()

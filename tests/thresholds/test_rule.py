@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -126,6 +127,16 @@ def test_a_threshold_does_not_depend_on_the_rates_asked_before(rng):
     for rate in (0.01, 0.001, 0.05):
         expected = TunedThresholdVerifierCV(CosineVerifier(), rate).fit(X, y).identify_threshold_
         assert model.set_params(false_accept_rate=rate).identify_threshold_ == expected
+
+
+def test_fused_members_stay_in_step_when_the_rate_changes(rng):
+    y = np.arange(403).repeat(4)
+    X = rng.normal(size=(403, 30))[y] + rng.normal(size=(len(y), 30))
+    members = [("a", make_pipeline(PCA(29), CosineVerifier())), ("b", CosineVerifier())]
+    model = FusedVerifier(members, background=range(3, 403))
+    expected = model.fit(X, y).threshold_
+    assert model.set_params(false_accept_rate=0.001).fit(X, y).threshold_ > expected
+    assert model.set_params(false_accept_rate=0.01).threshold_ == pytest.approx(expected, 0.03)
 
 
 @pytest.mark.parametrize("seed", range(8))
