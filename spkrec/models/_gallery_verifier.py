@@ -19,7 +19,8 @@ from spkrec.gallery._gallery import Gallery, rows_of, stacked, top_k
 from spkrec.gallery._speech import Speech, Voices
 from spkrec.models._scorer import NORMALIZATIONS, Normalized, Scorer
 from spkrec.models._verifier import Evidence, Guests, Verifier
-from spkrec.thresholds._folds import Fold, hold_out, run_trials
+from spkrec.thresholds._folds import Fold, hold_out
+from spkrec.thresholds._scoring import run_trials
 from spkrec.thresholds._trials import Trials
 
 _TESTS_PER_PASS = 1024

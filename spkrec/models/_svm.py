@@ -147,7 +147,8 @@ class SVMVerifier(GalleryVerifier):
     def _default_landmarks(self, solver: str) -> int:
         if solver == "nystroem":
             return 1536
-        return 384 if self.background is None else 768  # others' frames cover a speaker less well
+        # It takes more of other people's frames to cover half a minute of a speaker's.
+        return 384 if self.background is None else 768
 
     def learn_scorer(self, speech: Speech, names: np.ndarray, workers: Workers) -> SVMScorer:
         seed, voices = draw_seed(self.random_state), speech.grouped(names)

@@ -20,7 +20,8 @@ from spkrec.features._screening import takes_audio
 from spkrec.features._speech import listen
 from spkrec.gallery._speech import Speech
 from spkrec.models._meta import MetaVerifier, verifier_in
-from spkrec.thresholds._folds import hold_out, run_trials
+from spkrec.thresholds._folds import hold_out
+from spkrec.thresholds._scoring import run_trials
 from spkrec.thresholds._trials import NoThresholdError, Trials
 
 _TOO_FEW = "too few speakers are left to fit its steps on. Enrol enough of them in one call"

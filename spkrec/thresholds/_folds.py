@@ -1,7 +1,6 @@
-"""The one fold loop: refit a model without some voices, and try those voices on it."""
+"""The one fold loop: refit a model without some voices, so that they can be tried on it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +8,12 @@ from sklearn.base import clone
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.preprocessing import normalize
 
-from spkrec._base.composition import ask, classifier_input, final_step, on_model_scale
-from spkrec._base.rows import evenly
+from spkrec._base.composition import final_step
 from spkrec._base.splitting import fit_with_origin
-from spkrec._base.types import Label, Model, Utterances
+from spkrec._base.types import Model
 from spkrec.gallery._speech import Speech
-from spkrec.thresholds._trials import FEWEST_VOICES, NonTargets, NoThresholdError, Trials
+from spkrec.thresholds._trials import FEWEST_VOICES, NoThresholdError
 
-_MOST_MODELS, _MOST_REMADE_MODELS = 256, 32
 _CLUSTERS_PER_FOLD = 4
 
 
@@ -29,7 +26,7 @@ class Fold(NamedTuple):
     rows: np.ndarray  # where these recordings stand among those of all folds
 
 
-def _most_recordings(rate: float) -> int:
+def most_recordings(rate: float) -> int:
     return int(np.clip(10 / rate, 1000, 30_000))
 
 
@@ -76,16 +73,14 @@ def hold_out(
     originals = speech.originals(np.inf)
     # A stricter rate only adds rows, so fused members' trials line up whenever their folds ran.
     background = np.random.default_rng(0).permutation(originals[is_impostor[originals]])
-    background = background[: _most_recordings(rate)]
-    folds, tried = [], np.zeros(len(speech), dtype=bool)
+    background = background[: most_recordings(rate)]
     # One label for all impostors hides who speaks. Clusters keep a voice on one side of a split.
-    X = np.asarray(speech.X)
+    X, n_folds = np.asarray(speech.X), getattr(cv, "n_splits", 3)
     is_guessed = len(impostor_labels) == 1 and X.ndim == 2 and X.dtype.kind in "fiu"
-    groups = (
-        _clustered(X, voices, is_impostor, getattr(cv, "n_splits", 3)) if is_guessed else voices
-    )
+    groups = _clustered(X, voices, is_impostor, n_folds) if is_guessed else voices
     # Each enrolled speaker needs a turn beside a background, and fused members the same trials.
     runs_all = is_guessed or (is_impostor.any() and len(speech.speakers) > len(impostor_labels) + 1)
+    folds, tried = [], np.zeros(len(speech), dtype=bool)
     for held in _held_out(speech, groups, is_impostor, cv):
         seen = speech.take(np.flatnonzero(~held))
         try:
@@ -101,109 +96,3 @@ def hold_out(
         if done and not runs_all:
             break
     return tuple(folds)
-
-
-def _grid(
-    model: Model,
-    X: Utterances,
-    n_tests: int,
-    models: np.ndarray,
-    guests: Sequence[tuple[Label, np.ndarray]] = (),
-) -> np.ndarray:
-    """The first `n_tests` utterances against these models, numbered as in `score_pairs`."""
-    pairs = np.tile(models, n_tests), np.arange(n_tests).repeat(len(models))
-    return ask(model, "score_pairs", X, *pairs, guests).reshape(n_tests, len(models))
-
-
-def _against_others(model: Model, tests: Speech, columns: np.ndarray) -> NonTargets:
-    """The tests against those of the speakers in `columns` whom the model has."""
-    classifier = final_step(model)
-    speakers, scores = classifier.speakers_, np.full((len(tests), len(columns)), np.nan)
-    if (known := np.isin(columns, speakers)).any():
-        scores[:, known] = _grid(model, tests.X, len(tests), speakers.searchsorted(columns[known]))
-    scores[tests.labels[:, None] == columns] = np.nan
-    trials = NonTargets.of(scores, tests.labels, columns)
-    if known.sum() == len(speakers):
-        return trials
-    two, best = classifier.best_speakers(classifier_input(model, tests.X), 2)
-    other = np.arange(len(tests)), (speakers[two[:, 0]] == tests.labels).astype(int)
-    return replace(trials, best=on_model_scale(model, best[other]), rivals=speakers[two[other]])
-
-
-def _by_folds(folds: Sequence[Fold], tests: Speech, enrolled: NonTargets) -> NonTargets:
-    """The `enrolled` trials again, each by the fold that lacks the test's speaker."""
-    scores, best = np.full_like(enrolled.scores, np.nan), np.full(len(tests), np.nan)
-    rivals = enrolled.rivals.copy()
-    for fold in folds:
-        if len(rows := np.flatnonzero(~np.isin(tests.labels, final_step(fold.model).speakers_))):
-            part = _against_others(fold.model, tests.take(rows), enrolled.models)
-            scores[rows], best[rows], rivals[rows] = part.scores, part.best, part.rivals
-    return replace(enrolled, scores=scores, best=best, rivals=rivals)
-
-
-def _background_trials(folds: Sequence[Fold], enrolment: Speech) -> NonTargets:
-    """Held-out background recordings against the enrolled, whom each fold models anew."""
-    folds, speakers = [fold for fold in folds if len(fold.rows)], enrolment.speakers
-    n_rows = max((fold.rows[-1] + 1 for fold in folds), default=0)
-    scores, voices = np.full((n_rows, len(speakers)), np.nan), np.full(n_rows, -1)
-    for fold in folds:
-        n_tests, X = len(fold.rows), Speech.joined([fold.background, enrolment]).X
-        guests = [(s, n_tests + np.flatnonzero(enrolment.labels == s)) for s in speakers.tolist()]
-        first = len(final_step(fold.model).speakers_)
-        scores[fold.rows] = _grid(fold.model, X, n_tests, first + np.arange(len(guests)), guests)
-        _, firsts, numbers = np.unique(fold.voices, return_index=True, return_inverse=True)
-        voices[fold.rows] = fold.rows[firsts[numbers]]
-    return NonTargets.of(scores, voices, speakers)
-
-
-def _targets(model: Model, speech: Speech) -> np.ndarray:
-    """The lowest speaker's mean target score: with the test left out, and with it enrolled."""
-    alone = [speech.of_speakers([speaker]) for speaker in speech.speakers]
-    scores = []
-    for own in (own for own in alone if len(own.originals(2)) > 1):
-        rows, n = own.originals(3), len(own.originals(3))
-        rests = (n + np.flatnonzero(own.origin != own.origin[row]) for row in rows)
-        guests = [(own.labels[0].item(), rest) for rest in rests]
-        speakers, X = final_step(model).speakers_, Speech.joined([own.excerpts(rows), own]).X
-        models = np.append(speakers.searchsorted(own.labels[0]), len(speakers) + np.arange(n))
-        grid = _grid(model, X, n, models, guests)
-        scores.append([grid[:, 1:].diagonal().mean(), grid[:, 0].mean()])
-    return np.array(min(scores, default=[np.nan] * 2))
-
-
-def _mismatch(own: np.ndarray, folds: Sequence[Fold]) -> float:
-    others = np.concatenate([own[:0], *(fold.background.modulation for fold in folds)])
-    others = others[~np.isnan(others[:, 0])]
-    if len(own) == 0 or len(others) < FEWEST_VOICES:
-        return np.nan
-    distances = (own.mean(axis=0) - np.median(others, axis=0)) / (others.std(axis=0) + 1e-3)
-    return float(np.sqrt(np.mean(distances**2)))
-
-
-def run_trials(
-    model: Model,
-    speech_of: Callable[[np.ndarray], Speech],
-    folds: Sequence[Fold],
-    rate: float,
-    *,
-    learns_speakers: bool,
-) -> Trials:
-    """The trials of a fitted model. If it `learns_speakers`, the folds must hold those out too."""
-    speakers, most = final_step(model).speakers_, _most_recordings(rate)
-
-    def some(count: float) -> np.ndarray:
-        return speakers[evenly(len(speakers), count)]
-
-    enrolment, few = speech_of(some(most)), speech_of(some(_MOST_REMADE_MODELS))
-    tests = enrolment.excerpts(enrolment.originals(most))
-    enrolled = _against_others(model, tests, some(_MOST_MODELS))
-    held_out = _by_folds(folds, tests, enrolled) if learns_speakers else enrolled
-    background = _background_trials(folds, few)
-    if learns_speakers and len(background.scores):  # a refit can lower all scores; keep the higher
-        whole = _background_trials([fold._replace(model=model) for fold in folds], few)
-        background = max(background, whole, key=lambda trials: np.quantile(trials.values, 0.95))
-    has_prior = len(background.scores) or final_step(model).network_prior()
-    targets = _targets(model, speech_of(some(4))) if has_prior else np.full(2, np.nan)
-    heard = tests.modulation[~np.isnan(tests.modulation[:, 0])].astype(float)
-    sound = _mismatch(heard, folds), float(heard.mean()) if len(heard) else np.nan
-    return Trials(len(speakers), enrolled, held_out, background, targets, *sound)
