@@ -62,12 +62,14 @@ def threshold_share():
     X, y = (part[:48] for part in files("chapters", "enrol"))
     background = [part[:120] for part in files("background")]
     crowd = [*X[:8], *files("background")[0]]
+    is_target = np.arange(len(crowd)) < 8
     for name, labels, data, scoring in (
         ("6 speakers", None, (X, y), None),
         ("and a background", background[1], with_background(X, y, background), None),
-        ("two classes, by ROC AUC", None, (X, y == y[0]), "roc_auc"),
-        ("the same with 560 impostor clips", None, (crowd, np.arange(568) < 8), "roc_auc"),
-        ("two classes, by EER", None, (X, y == y[0]), None),
+        ("two classes by ROC AUC, 40 impostor clips", None, (X, y == y[0]), "roc_auc"),
+        ("the same with 240", None, (crowd[:248], is_target[:248]), "roc_auc"),
+        ("the same with 560", None, (crowd, is_target), "roc_auc"),
+        ("and by EER", None, (crowd, is_target), None),
     ):
         search = GridSearchCV(recipes.lpcc_svm(labels), {"svm__C": [1, 10]}, scoring=scoring, cv=2)
         fixed = clone(search).set_params(estimator__svm__threshold=0)

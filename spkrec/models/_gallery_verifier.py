@@ -225,6 +225,10 @@ class GalleryVerifier(Verifier):
             scores[trials] = scorer.score(*pair, workers)[:, 0]
         return scores
 
+    def _most_impostor_recordings(self) -> float:
+        kept = self.impostors_.kept
+        return len(kept) if isinstance(kept, Speech) else super()._most_impostor_recordings()
+
     def run_trials(self, rate: float) -> Trials:
         return self._trials(rate, clone(self.template_), hold_out_enrolled=self._refits_on_change)
 

@@ -165,12 +165,16 @@ class Verifier(SpeakerClassifier):
             )
         return found
 
+    def _most_impostor_recordings(self) -> float:
+        """A bound that spares a lone speaker trials which could not resolve the rate."""
+        return np.inf if len(self.impostor_labels_) else 0
+
     def _learn(self, rate: float) -> Thresholds | str:
         prior, evidence, strictest = self.network_prior(), self.evidence_, min(rate, _USUAL_RATE)
         if len(self.speakers_) == 0:
             return "nobody is enrolled"
-        if len(self.speakers_) == 1 and len(self.impostor_labels_) == 0 and not prior:
-            return "it has too few impostors"
+        if len(self.speakers_) == 1 and self._most_impostor_recordings() < 1 / rate and not prior:
+            return f"it has too few impostors for a false accept rate of {rate}"
         try:
             if evidence.trials is None or evidence.rate != strictest:
                 evidence.trials, evidence.rate = self.run_trials(strictest), strictest

@@ -96,6 +96,15 @@ def test_scoring_runs_no_trials_and_a_saved_model_needs_none(population, monkeyp
     assert load("model").threshold_ == expected
 
 
+def test_two_classes_run_no_trials_that_could_not_resolve_the_rate(population, monkeypatch):
+    X, y = population(range(20), 4)
+    model = CosineVerifier().fit(X, y == "p000")
+    with monkeypatch.context() as patch:
+        patch.setattr(GalleryVerifier, "_trials", None)
+        assert (model.decision_function(X[:4]) > 0).all()
+    assert model.set_params(false_accept_rate=0.05).threshold_ is not None
+
+
 def test_a_threshold_can_be_set_on_a_fitted_wrapper(population):
     X, y = population(range(10), 4)
     model = CalibratedVerifier(CosineVerifier()).fit(X, y)
