@@ -196,7 +196,7 @@ def _transform_enrolment(step: BaseEstimator, X: Utterances, y: np.ndarray) -> U
         return step.transform_enrolment(X, y)
     if isinstance(step, FrozenEstimator):
         return _transform_enrolment(step.estimator, X, y)
-    if isinstance(step, Pipeline):
+    if type(step) is Pipeline:
         for inner in _flattened(step.steps):
             X = _transform_enrolment(inner, X, y)
         return X
