@@ -191,7 +191,7 @@ def classifier_input(model: Model, X: Utterances) -> Utterances:
 
 
 def _transform_enrolment(step: BaseEstimator, X: Utterances, y: np.ndarray) -> Utterances:
-    """Transform X, with the speech check of each step that has one, however deep it lies."""
+    """Transform X with the steps' speech checks. Of a union, the first member's is enough."""
     if hasattr(step, "transform_enrolment"):
         return step.transform_enrolment(X, y)
     if isinstance(step, FrozenEstimator):

@@ -169,7 +169,8 @@ class FusedVerifier(MetaVerifier):
         return self.members_
 
     def _add(self, X: Utterances, y: np.ndarray, origin: np.ndarray | None) -> None:
-        origin = check_origin(origin, X := self._shareable(decoded(self, X)))
+        X = self._shareable(decoded(self, X))
+        origin = check_origin(origin, X)
         for member in self._drafts():
             final_step(member).add_speech(*enrolment_input(member, X, y, origin))
         self._gather()

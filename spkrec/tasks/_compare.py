@@ -42,9 +42,12 @@ def _gallery_of_one(verifier: Verifier, item: Utterances) -> Verifier:
     if not hasattr(verifier, "classes_"):
         return clone(verifier).set_params(background=None).fit(item, ["guest"])
     others, alone = verifier.impostor_labels_, copy(verifier)
-    guest = others.max() + 1 if len(others) and others.dtype.kind != "U" else "\1guest"
+    if verifier.is_two_class:
+        guest = verifier.speakers_[0]
+    else:
+        guest = others.max() + 1 if len(others) and others.dtype.kind != "U" else "\1guest"
     alone.drop_everyone()
-    alone.add_speech(item, verifier.speakers_ if verifier.is_two_class else np.array([guest]), None)
+    alone.add_speech(item, np.array([guest]), None)
     return alone
 
 

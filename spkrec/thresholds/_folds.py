@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import BaseCrossValidator
-from sklearn.preprocessing import normalize
 
 from spkrec._base.composition import final_step
 from spkrec._base.splitting import fit_with_origin
 from spkrec._base.types import Model
+from spkrec._numerics.pooling import unit_length
 from spkrec.gallery._speech import Speech
 from spkrec.thresholds._trials import FEWEST_VOICES, NoThresholdError
 
@@ -40,7 +40,7 @@ def _clustered(
     _, firsts, numbers = np.unique(groups[is_impostor], return_index=True, return_inverse=True)
     X = np.nan_to_num(vectors[is_impostor][firsts])
     k_means = KMeans(min(_CLUSTERS_PER_FOLD * n_folds, len(X)), random_state=0)
-    clusters = k_means.fit_predict(normalize(X - X.mean(axis=0)))
+    clusters = k_means.fit_predict(unit_length(X - X.mean(axis=0)))
     groups[is_impostor] = -1 - clusters[numbers]
     return groups
 

@@ -36,7 +36,16 @@ def test_nor_is_a_siren_with_an_echo():
         in_one_room,
         lambda X: [Audio(sosfilt(INTERCOM, audio.samples), 16000) for audio in X],
     ],
-    ids=["clean", "room tone", "quiet", "44.1 kHz", "telephone", "noise", "one room", "intercom"],
+    ids=[
+        "clean",
+        "room tone",
+        "quiet and offset",
+        "44.1 kHz",
+        "telephone",
+        "noise",
+        "one room",
+        "intercom",
+    ],
 )
 def test_real_speech_is(speech, change):
     X = [load_audio(path) for path in speech("sentences/test", "chapters/test")[0][::8]]
